@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 SANITIZE = -Dtests=true -Dwerror=true -Doptimization=1 -Db_sanitize=address,undefined \
 	-Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all install demo test test-build lint bench fuzz sweep-decoder deb clean
+.PHONY: all install demo test test-build lint check-examples bench fuzz sweep-decoder deb clean
 
 all:
 	@test -e build/build.ninja || { tools/install-packages build && meson setup build; }
@@ -31,6 +31,10 @@ lint:
 	@tools/install-packages build test lint
 	@$(MAKE) --no-print-directory test-build
 	tools/lint
+
+check-examples: all
+	@tools/install-packages test examples deb
+	tools/check-examples $(PAGES)
 
 bench: all
 	@tools/install-packages test bench

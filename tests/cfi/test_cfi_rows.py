@@ -4,9 +4,10 @@ import random
 
 import pytest
 
+from support.assembler import assemble
 from support.dwarfdump import elfvet_functions, llvm_functions
 from support.tools import CROSS, ELFVET, elfvet, elfvet_json, run
-from support.unwind import assemble, compile_shapes, function, library, link
+from support.unwind import compile_shapes, function, library, link
 
 
 def rows_of(path):
@@ -95,8 +96,7 @@ def debug_frame_source(count):
 @pytest.mark.parametrize("options", [["--dwarf-version=2"], ["--dwarf-version=3"], ["--dwarf-version=5"],
                                      ["--dwarf-version=5", "--dwarf64"]])
 def test_debug_frame(tmp_path, options):
-    run("llvm-mc-22", "--triple=aarch64", "--filetype=obj", options, "-o", tmp_path / "a.o",
-        input=debug_frame_source(12))
+    assemble(tmp_path / "a.o", debug_frame_source(12), options=options)
     linked = link(tmp_path / "a.so", tmp_path / "a.o")
     assert_agrees(linked, ".debug_frame")
     assert named_rows(tmp_path / "a.o") == named_rows(linked)

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from support.assembler import assemble
 from support.gpu import FIXTURES, compile_device, compile_version, device_id, make_bundle
 from support.tools import elfvet, elfvet_json, run
 
@@ -53,8 +54,7 @@ def test_one_kernel_of_a_library(built):
 
 def test_random_bytes_are_all_shown(tmp_path):
     code = random.Random(3).randbytes(20001)
-    run("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-filetype=obj", "-o", tmp_path / "k.o",
-        input=".byte " + ",".join(map(str, code)))
+    assemble(tmp_path / "k.o", ".byte " + ",".join(map(str, code)), "amdgcn-amd-amdhsa", ["-mcpu=gfx1100"])
     [function] = elfvet_json("gpu", "disasm", tmp_path / "k.o", status=0)["files"][0]["functions"]
     assert "".join(instruction["bytes"] for instruction in function["instructions"]) == code.hex()
 

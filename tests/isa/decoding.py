@@ -1,24 +1,15 @@
-"""Assembles and decodes code for the decoder's tests."""
+"""Decodes code for the decoder's tests."""
 
 from support.tools import TEST_BUILD, run
 
 START = 0x10000
 ELF_MACHINES = {"aarch64": 183, "x86_64": 62}
-LLVM_MC = {
-    "aarch64": ["llvm-mc-22", "-triple=aarch64", "-mattr=+all"],
-    "x86_64": ["llvm-mc-22", "-triple=x86_64"],
-}
 SET_FIELDS = {"reads", "writes", "is", "access", "pad", "needs"}
 
 
 def code_of(path, folder):
     run("llvm-objcopy-22", "-O", "binary", "-j", ".text", path, folder / "text")
     return (folder / "text").read_bytes()
-
-
-def assemble(machine, source, folder):
-    run(LLVM_MC[machine], "-filetype=obj", source, "-o", folder / "code.o")
-    return code_of(folder / "code.o", folder)
 
 
 def parse_record(text):

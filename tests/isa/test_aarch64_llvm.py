@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from decoding import LLVM_MC, decode, pack_words
+from decoding import decode, pack_words
 from llvm_comparison import compare, disagreements, totals
+from support.assembler import llvm_mc
 from support.tools import TEST_BUILD, run
 
 # An odd stride visits every word once; this one spreads them evenly.
@@ -109,7 +110,7 @@ def without_blanks(fields):
 
 def disassemble(words):
     source = "\n".join(" ".join(map(hex, word.to_bytes(4, "little"))) for word in words)
-    lines = run(LLVM_MC["aarch64"], "--disassemble", input=source).stdout.splitlines()
+    lines = run(llvm_mc("aarch64"), "--disassemble", input=source).stdout.splitlines()
     return [" ".join(line.split("//")[0].split())
             for line in lines if line.startswith("\t") and ".text" not in line]
 

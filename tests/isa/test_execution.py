@@ -8,7 +8,8 @@ from collections import Counter
 
 import pytest
 
-from decoding import LLVM_MC, decode, pack_words
+from decoding import decode, pack_words
+from support.assembler import assemble
 from support.tools import run
 
 OPERATORS = {"add": operator.add, "sub": operator.sub, "and": operator.and_, "or": operator.or_,
@@ -139,7 +140,7 @@ def test_operations_compute_what_the_processor_does(machine, tmp_path):
     states = rng.randbytes(256 * len(cases))
     (tmp_path / "states").write_bytes(states)
     source = program(machine, [encoding for encoding, _ in cases])
-    run(LLVM_MC[machine.name], "-filetype=obj", "-o", "program.o", input=source, cwd=tmp_path)
+    assemble(tmp_path / "program.o", source, machine.name, ["-I", tmp_path])
     run("ld.lld-22", "program.o", "-o", "program", cwd=tmp_path)
     output = run(f"qemu-{machine.name}", "-cpu", "max", tmp_path / "program", text=False).stdout
 

@@ -5,14 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from decoding import assemble, decode, parse_record
+from decoding import code_of, decode, parse_record
+from support.assembler import assemble
 
 
 @pytest.mark.parametrize("machine", ["aarch64", "x86_64"])
 def test_records_match_their_comments(machine, tmp_path):
     source = Path(__file__).with_name(f"known-{machine}.s")
     lines = [line for line in source.read_text().splitlines() if line and not line.startswith("//")]
-    records = decode(machine, assemble(machine, source, tmp_path), tmp_path)
+    code = code_of(assemble(tmp_path / "code.o", source.read_text(), machine), tmp_path)
+    records = decode(machine, code, tmp_path)
 
     wrong = []
     for line, record in zip(lines, records, strict=True):

@@ -5,6 +5,7 @@ import re
 import pytest
 import yaml
 
+from support.assembler import assemble
 from support.gpu import compile_version
 from support.tools import elfvet, elfvet_json, run
 
@@ -12,15 +13,14 @@ X86 = "x86_64-linux-gnu"
 BYTE_ORDERS = [X86, "i386-linux-gnu", "s390x-linux-gnu", "powerpc-linux-gnu"]
 
 
-def assemble(folder, triple, *notes, tail=""):
+def with_notes(folder, triple, *notes, tail=""):
     """An object with these notes, each (owner, type, directives)."""
     alignment = 8 if any(owner == "GNU" and kind == 5 for owner, kind, _ in notes) and "64" in triple else 4
     source = f'.section .note.test, "a", @note\n.balign {alignment}\n'
     for owner, kind, description in notes:
         source += f'.long {len(owner) + 1}, 2f - 1f, {kind}\n.asciz "{owner}"\n.balign {alignment}\n'
         source += f"1: {description}\n2: .balign {alignment}\n"
-    run("llvm-mc-22", f"-triple={triple}", "-filetype=obj", "-o", folder / "notes.o", input=source + tail)
-    return folder / "notes.o"
+    return assemble(folder / "notes.o", source + tail, triple)
 
 
 def notes(path):
@@ -47,8 +47,8 @@ def document_in(text):
 
 @pytest.mark.parametrize("triple", BYTE_ORDERS)
 def test_gnu(tmp_path, triple):
-    path = assemble(tmp_path, triple, ("GNU", 1, ".long 0, 3, 2, 1"), ("GNU", 3, ".byte 0xab, 0, 1, 2, 0"),
-                    ("GNU", 4, '.asciz "gold 1.16"'))
+    path = with_notes(tmp_path, triple, ("GNU", 1, ".long 0, 3, 2, 1"), ("GNU", 3, ".byte 0xab, 0, 1, 2, 0"),
+                      ("GNU", 4, '.asciz "gold 1.16"'))
     tag, build, gold = fields(path)
     text = readelf(path)
     assert f"OS: {tag['os']}, ABI: {tag['abi']}\n" in text
@@ -64,7 +64,7 @@ def flag_properties(values, alignment=8):
 @pytest.mark.parametrize("triple, alignment", [(X86, 8), ("i386-linux-gnu", 4)])
 def test_x86_properties(tmp_path, triple, alignment):
     values = {0xC0000002: 3, 0xC0008001: 0x155, 0xC0008002: 5, 0xC0010001: 0x2AA, 0xC0010002: 10}
-    path = assemble(tmp_path, triple, flag_properties(values, alignment))
+    path = with_notes(tmp_path, triple, flag_properties(values, alignment))
     labels = {"x86_features": "feature", "x86_features_needed": "feature needed",
               "x86_isa_needed": "ISA needed", "x86_features_used": "feature used", "x86_isa_used": "ISA used"}
     [found] = fields(path)
@@ -77,7 +77,7 @@ def test_aarch64_properties(tmp_path, triple):
     description = """.long 1, 8; .quad 0x9000
         .long 0xc0000000, 4, 7, 0
         .long 0xc0000001, 16; .quad 0x10000002, 0xfdf"""
-    path = assemble(tmp_path, triple, ("GNU", 5, description))
+    path = with_notes(tmp_path, triple, ("GNU", 5, description))
     [found] = fields(path)
     text = readelf(path)
     abi = found["aarch64_pauth"]
@@ -88,15 +88,15 @@ def test_aarch64_properties(tmp_path, triple):
 
 
 def test_properties_depend_on_the_machine(tmp_path):
-    path = assemble(tmp_path, X86, flag_properties({0xC0000000: 1, 0xC0000002: 0x41}))
+    path = with_notes(tmp_path, X86, flag_properties({0xC0000000: 1, 0xC0000002: 0x41}))
     assert fields(path) == [{"x86_features": ["IBT", "0x40"],
                              "other": [{"type": "0xc0000000", "hex": "01000000"}]}]
 
 
 @pytest.mark.parametrize("triple", BYTE_ORDERS)
 def test_freebsd(tmp_path, triple):
-    path = assemble(tmp_path, triple, ("FreeBSD", 1, ".long 1400097"), ("FreeBSD", 3, '.asciz "amd64"'),
-                    ("FreeBSD", 4, ".long 0x2d"))
+    path = with_notes(tmp_path, triple, ("FreeBSD", 1, ".long 1400097"), ("FreeBSD", 3, '.asciz "amd64"'),
+                      ("FreeBSD", 4, ".long 0x2d"))
     tag, machine, control = fields(path)
     text = readelf(path)
     assert f"ABI tag: {tag['abi']}\n" in text
@@ -106,7 +106,7 @@ def test_freebsd(tmp_path, triple):
 
 def test_android(tmp_path):
     identity = '.long 34\n.ascii "r27"\n.zero 61\n.ascii "12077973"\n.zero 56'
-    path = assemble(tmp_path, "aarch64-linux-android", ("Android", 1, identity), ("Android", 4, ".long 6"))
+    path = with_notes(tmp_path, "aarch64-linux-android", ("Android", 1, identity), ("Android", 4, ".long 6"))
     assert fields(path) == [{"api_level": 34, "ndk_version": "r27", "ndk_build": "12077973"},
                             {"mode": "SYNC", "heap": True, "stack": False}]
     assert re.search(r"Tagging Mode: SYNC\s+Heap: Enabled\s+Stack: Disabled", readelf(path))
@@ -114,8 +114,8 @@ def test_android(tmp_path):
 
 @pytest.mark.parametrize("triple, word", zip(BYTE_ORDERS, [".quad", ".long", ".quad", ".long"]))
 def test_stapsdt(tmp_path, triple, word):
-    path = assemble(tmp_path, triple,
-                    ("stapsdt", 3, f'{word} 0x1234, 0x5678, 0x9a\n.asciz "libc", "jump", "8@r1"'))
+    path = with_notes(tmp_path, triple,
+                      ("stapsdt", 3, f'{word} 0x1234, 0x5678, 0x9a\n.asciz "libc", "jump", "8@r1"'))
     text = run("readelf", "--notes", path).stdout
     expected = {key.lower(): re.sub("^0x0+", "0x", value)
                 for key, value in re.findall(r"(\w+): ([^\s,]+)", text)}
@@ -124,9 +124,9 @@ def test_stapsdt(tmp_path, triple, word):
 
 
 def test_go_and_packaging(tmp_path):
-    path = assemble(tmp_path, X86, ("Go", 4, '.ascii "abc/def"'),
-                    ("FDO", 0xCAFE1A7E, r'.asciz "{\"type\":\"deb\",\"name\":\"bash\"}"'),
-                    ("FDO", 0x407C0C0A, r'.asciz "[{\"soname\":[\"libz.so.1\"]}]"'))
+    path = with_notes(tmp_path, X86, ("Go", 4, '.ascii "abc/def"'),
+                      ("FDO", 0xCAFE1A7E, r'.asciz "{\"type\":\"deb\",\"name\":\"bash\"}"'),
+                      ("FDO", 0x407C0C0A, r'.asciz "[{\"soname\":[\"libz.so.1\"]}]"'))
     assert fields(path) == [{"build_id": "abc/def"}, {"type": "deb", "name": "bash"},
                             {"libraries": [{"soname": ["libz.so.1"]}]}]
 
@@ -161,8 +161,8 @@ def test_pal(tmp_path):
 def test_amd_words(tmp_path):
     contents = [("AMD", 12, ".long 0x2c0a, 1, 0x10000021, 32"), ("AMD", 2, ".long 1, 2\n.byte 3, 4, 5, 0")]
     # LLVM reads these in the host's byte order, so it is no oracle for the other.
-    big_endian = fields(assemble(tmp_path, "s390x-linux-gnu", *contents))
-    path = assemble(tmp_path, X86, *contents)
+    big_endian = fields(with_notes(tmp_path, "s390x-linux-gnu", *contents))
+    path = with_notes(tmp_path, X86, *contents)
     assert fields(path) == big_endian
     words, hsail = fields(path)
     text = readelf(path)
@@ -178,7 +178,7 @@ def byte_list(data):
 
 def test_every_kind_of_messagepack_value(tmp_path):
     data = b"\x81\xa1a\x98\xc0\xc3\xfe\xd1\x80\x00\xcf" + b"\xff" * 8 + b"\xca\x3f\xc0\0\0\xc4\2\1\2\xd0\x05"
-    path = assemble(tmp_path, "s390x-linux-gnu", ("AMDGPU", 32, byte_list(data)))
+    path = with_notes(tmp_path, "s390x-linux-gnu", ("AMDGPU", 32, byte_list(data)))
     assert fields(path) == [{"a": [None, True, -2, -32768, "0xffffffffffffffff", 1.5, "0102", 5]}]
 
 
@@ -200,7 +200,7 @@ DECLINED = [
 
 
 def test_what_is_not_understood_is_shown_in_hex(tmp_path):
-    path = assemble(tmp_path, X86, *[(owner, kind, byte_list(data)) for owner, kind, data in DECLINED])
+    path = with_notes(tmp_path, X86, *[(owner, kind, byte_list(data)) for owner, kind, data in DECLINED])
     assert [(note["owner"], note["type"], note["fields"], note["hex"]) for note in notes(path)] == [
         (owner, kind, None, data.hex()) for owner, kind, data in DECLINED]
     assert "  Nobody type 0x7, 3 bytes in .note.test\n    01 02 03\n" in elfvet("notes", path).stdout
@@ -208,7 +208,7 @@ def test_what_is_not_understood_is_shown_in_hex(tmp_path):
 
 def test_text_is_nested_and_escaped(tmp_path):
     document = r'.ascii "K:\n- {A: [1, 2], B: \"\\e[2J\"}\n- {A: {C: true}}\n"'
-    text = elfvet("notes", assemble(tmp_path, X86, ("AMD", 10, document))).stdout
+    text = elfvet("notes", with_notes(tmp_path, X86, ("AMD", 10, document))).stdout
     assert text.endswith("    K:\n      - A: [1, 2]\n        B: \\x1b[2J\n      - A:\n          C: true\n")
 
 
@@ -221,18 +221,18 @@ def test_segments_give_the_same_notes(tmp_path):
 
 
 def test_damage_is_reported_after_the_sound_notes(tmp_path):
-    path = assemble(tmp_path, X86, ("Go", 4, '.ascii "id"'), tail=".long 4, 0x7fffffff, 1, 0")
+    path = with_notes(tmp_path, X86, ("Go", 4, '.ascii "id"'), tail=".long 4, 0x7fffffff, 1, 0")
     [file] = elfvet_json("notes", path, schema="notes", status=2)["files"]
     assert len(file["notes"]) == 1
     assert "runs past its end" in file["error"]
 
 
 def test_archives_and_files_without_notes(tmp_path):
-    run("ar", "rc", tmp_path / "lib.a", assemble(tmp_path, X86, ("Go", 4, '.ascii "id"')))
+    run("ar", "rc", tmp_path / "lib.a", with_notes(tmp_path, X86, ("Go", 4, '.ascii "id"')))
     (tmp_path / "text").write_text("words\n")
     (tmp_path / "empty").mkdir()
     report = elfvet_json("notes", tmp_path / "text", tmp_path / "empty", tmp_path / "lib.a", schema="notes",
                          status=2)
     assert ["error" in file for file in report["files"]] == [True, True, False]
     assert report["files"][2]["path"].endswith("lib.a!notes.o")
-    assert elfvet("notes", assemble(tmp_path, X86), status=0).stdout.endswith(": no notes\n")
+    assert elfvet("notes", with_notes(tmp_path, X86), status=0).stdout.endswith(": no notes\n")

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from support.dwarfdump import llvm_entries
 from support.rewrites import (
     CLANG,
     GCC,
@@ -96,16 +97,12 @@ def test_exceptions_fail_without_the_flips(thrower):
     table = sections(thrower.new)[".eh_frame"]
     data = thrower.new.read_bytes()
     changes = {}
-    for record in run("llvm-dwarfdump-22", "--eh-frame", thrower.new).stdout.split("\n\n"):
-        fields = record.split()
-        if (
-            "FDE" in fields
-            and int(fields[5][3:].split(".")[0], 16) >= sections(thrower.new)[".text.elfvet"].address
-        ):
-            start = table.offset + int(fields[0], 16)
-            first = start + (21 if "LSDA" in record else 17)
-            program = data[first:start + 4 + int(fields[1], 16)]
-            assert program.count(0x2D) == record.count("negate_ra_state")
+    for entry in llvm_entries(thrower.new):
+        if entry.start >= sections(thrower.new)[".text.elfvet"].address:
+            start = table.offset + entry.offset
+            first = start + (21 if "LSDA" in entry.text else 17)
+            program = data[first:start + 4 + entry.length]
+            assert program.count(0x2D) == entry.text.count("negate_ra_state")
             changes[first] = program.replace(b"\x2d", DO_NOTHING)
     broken = patched_copy(thrower.new, changes)
     assert emulate(broken, "unseen", check=False).returncode in (-signal.SIGSEGV, -signal.SIGABRT)

@@ -1,9 +1,8 @@
 """`verify` accepts what `optimize` writes, and nothing one bit away from it that differs in meaning."""
 
-import re
-
 import pytest
 
+from support.dwarfdump import llvm_entries
 from support.rewrites import WITH_BTI, build, file_offset, instructions, patched_copy, rewrite, sections
 from support.tools import TEST_BUILD, elfvet, elfvet_json, run, symbol_addresses
 
@@ -64,14 +63,8 @@ def test_every_flip_in_a_patch_is_rejected(result):
 
 def test_every_flip_in_the_new_unwind_entries_is_rejected(result):
     table = sections(result.new)[".eh_frame"]
-    records = re.findall(
-        r"(?m)^(\w+) \w+ \w+ FDE .*pc=(\w+)", run("llvm-dwarfdump-22", "--eh-frame", result.new).stdout
-    )
-    first = min(
-        int(offset, 16)
-        for offset, start in records
-        if int(start, 16) >= sections(result.new)[".text.elfvet"].address
-    )
+    new_code = sections(result.new)[".text.elfvet"].address
+    first = min(entry.offset for entry in llvm_entries(result.new) if entry.start >= new_code)
     assert accepted_flips(result, table.offset + first, table.size - first) == []
 
 

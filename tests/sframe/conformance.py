@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.sframe import add_sframe, assert_rows_match_dwarf, elfvet_functions, findings, readelf_functions
-from support.sframe_writer import (ABIS, PC_RELATIVE, SORTED, assemble, encode_table, file_with_table,
+from support.sframe_writer import (ABIS, PC_RELATIVE, SORTED, encode_table, file_with_table, linked_file,
                                    random_functions)
 from support.tools import ROOT, run
 
@@ -76,7 +76,7 @@ def assert_readelf_sees_the_dwarf_rows(original, machine, version):
 @pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize("machine", ["x86-64", "aarch64", "s390x"])
 def test_unusual_frames(tmp_path, machine, version):
-    original = assemble(tmp_path, (FIXTURES / f"unusual-{machine}.s").read_text(), machine)
+    original = linked_file(tmp_path, (FIXTURES / f"unusual-{machine}.s").read_text(), machine)
     assert_readelf_sees_the_dwarf_rows(original, machine, version)
 
 

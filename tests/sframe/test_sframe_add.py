@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from support.sframe import add_sframe, assert_rows_match_dwarf, elfvet_functions, findings, readobj_functions
-from support.sframe_writer import ABIS, assemble
+from support.sframe_writer import ABIS, linked_file
 from support.tools import CROSS, ROOT, elfvet, elfvet_json, run, symbol_addresses
 
 FIXTURES = ROOT / "tests" / "sframe" / "fixtures"
@@ -45,7 +45,7 @@ def test_compiled_code(tmp_path, abi, version):
 @pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize("machine", ["x86-64", "aarch64", "s390x"])
 def test_unusual_frames(tmp_path, machine, version):
-    original = assemble(tmp_path, (FIXTURES / f"unusual-{machine}.s").read_text(), machine)
+    original = linked_file(tmp_path, (FIXTURES / f"unusual-{machine}.s").read_text(), machine)
     _, left_out = add_and_compare(original, machine, version)
     inexpressible = ("none_", "v3_") if version == 2 else ("none_",)
     assert {function["name"] for function in left_out} == \
@@ -74,7 +74,7 @@ def test_random_rows(tmp_path, version):
                 for _ in range(chance.randrange(12)))
         return f".cfi_startproc\n{''.join(body)}nop\n.cfi_endproc\n"
 
-    original = assemble(tmp_path, "".join(function() for _ in range(100)))
+    original = linked_file(tmp_path, "".join(function() for _ in range(100)))
     assert add_and_compare(original, "x86-64", version)[1] == []
 
 
@@ -87,7 +87,7 @@ def test_plt_becomes_repeating_stubs(tmp_path, flags):
 
 def test_function_with_more_rows_than_a_record_counts(tmp_path):
     pairs = ".rept 33000\nnop\n.cfi_def_cfa_offset 16\nnop\n.cfi_def_cfa_offset 8\n.endr"
-    copy, left_out = add_sframe(assemble(tmp_path, f".cfi_startproc\n{pairs}\nnop\n.cfi_endproc"))
+    copy, left_out = add_sframe(linked_file(tmp_path, f".cfi_startproc\n{pairs}\nnop\n.cfi_endproc"))
     assert left_out == []
     assert elfvet_json("sframe", "check", copy, status=0)["coverage"] == \
         {"functions": 2, "described_bytes": 66001, "compared_bytes": 66001}
@@ -102,7 +102,7 @@ def test_an_old_table_is_replaced(tmp_path):
 
 
 def test_version_2_cannot_reach_past_2_gib(tmp_path):
-    original = assemble(tmp_path, ".cfi_startproc\nnop\n.cfi_endproc\n.bss\n.skip 0x90000000")
+    original = linked_file(tmp_path, ".cfi_startproc\nnop\n.cfi_endproc\n.bss\n.skip 0x90000000")
     result = elfvet("sframe", "add", original, "-o", tmp_path / "out", "--sframe-version", "2", status=2)
     assert "needs SFrame version 3" in result.stderr and not (tmp_path / "out").exists()
     copy, _ = add_and_compare(original, "x86-64", 3)
@@ -110,7 +110,7 @@ def test_version_2_cannot_reach_past_2_gib(tmp_path):
 
 
 def test_text_lists_what_is_left_out(tmp_path):
-    original = assemble(tmp_path, (FIXTURES / "unusual-aarch64.s").read_text(), "aarch64")
+    original = linked_file(tmp_path, (FIXTURES / "unusual-aarch64.s").read_text(), "aarch64")
     note, summary = elfvet("sframe", "add", original, "-o", tmp_path / "out", status=0).stdout.splitlines()
     start = symbol_addresses(original)["none_scalable_frame"]
     assert note == (f"{original}:{start + 4:#x}: note: left out none_scalable_frame: "

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from support.assembler import assemble
 from support.tools import CROSS, elfvet_json, run
 
 HERE = Path(__file__).parent
@@ -13,11 +14,10 @@ COMPILERS = {
 }
 
 
-def assemble(folder, machine, text):
-    """A shared library made from assembly text."""
-    library = folder / "assembled.so"
-    run(COMPILERS[machine, "gcc-12"], "-shared", "-nostdlib", "-xassembler", "-", "-o", library, input=text)
-    return library
+def shared_library(folder, machine, text):
+    assemble(folder / "assembled.o", text, machine)
+    run(COMPILERS[machine, "gcc-12"], "-shared", "-nostdlib", folder / "assembled.o", "-o", folder / "lib.so")
+    return folder / "lib.so"
 
 
 def audit(path, check, *options):

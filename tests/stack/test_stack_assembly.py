@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from stack_support import HERE, assemble, audit, errors
+from stack_support import HERE, audit, errors, shared_library
 from support.tools import symbol_addresses
 
 EXPECTATION = re.compile(r"^(.*?)\s*(?://|#) expect: (\S+)$", re.MULTILINE)
@@ -17,7 +17,7 @@ def test_findings_are_exactly_the_marked_ones(tmp_path, machine, check):
     source = (HERE / f"{check}-{machine.replace('-', '_')}.s").read_text()
     rules = {f"marked_{match.start()}": match[2] for match in EXPECTATION.finditer(source)}
     labelled = EXPECTATION.sub(lambda match: f"marked_{match.start()}: {match[1]}", source)
-    library = assemble(tmp_path, machine, labelled)
+    library = shared_library(tmp_path, machine, labelled)
     addresses = symbol_addresses(library)
 
     report = audit(library, f"stack-{check}")
@@ -29,7 +29,7 @@ def test_findings_are_exactly_the_marked_ones(tmp_path, machine, check):
 
 
 def test_witnesses_show_both_ends_of_the_gap(tmp_path):
-    library = assemble(tmp_path, "x86-64", FUNCTION + """
+    library = shared_library(tmp_path, "x86-64", FUNCTION + """
         probe: push %rbx
         step: sub $5000, %rsp
         access: movq $0, 8(%rsp)
@@ -47,7 +47,7 @@ def test_witnesses_show_both_ends_of_the_gap(tmp_path):
 
 
 def test_a_context_switch_is_incomplete_and_no_finding(tmp_path):
-    library = assemble(tmp_path, "x86-64", FUNCTION + "mov 8(%rdi), %rsp\npush %rax\ncall *%rsi\nud2\n")
+    library = shared_library(tmp_path, "x86-64", FUNCTION + "mov 8(%rdi), %rsp\npush %rax\ncall *%rsi\nud2\n")
 
     report = audit(library, "stack-clash")
 
@@ -56,7 +56,8 @@ def test_a_context_switch_is_incomplete_and_no_finding(tmp_path):
 
 
 def test_a_loop_that_leaves_probes_to_its_callees_is_a_note(tmp_path):
-    library = assemble(tmp_path, "aarch64", FUNCTION + "1: sub sp, sp, #64\nblr x19\ncbnz x0, 1b\nbrk #1\n")
+    loop = "1: sub sp, sp, #64\nblr x19\ncbnz x0, 1b\nbrk #1\n"
+    library = shared_library(tmp_path, "aarch64", FUNCTION + loop)
 
     report = audit(library, "stack-clash")
 
@@ -66,7 +67,7 @@ def test_a_loop_that_leaves_probes_to_its_callees_is_a_note(tmp_path):
 
 @pytest.mark.parametrize("epilogue", ["mov (%rdi), %rsp", "add $8, %rsp", "add $40, %rsp"])
 def test_exit_on_another_frame_is_incomplete_and_not_an_error(tmp_path, epilogue):
-    library = assemble(tmp_path, "x86-64", FUNCTION + f"""
+    library = shared_library(tmp_path, "x86-64", FUNCTION + f"""
         sub $24, %rsp
         mov %fs:40, %rax
         mov %rax, 8(%rsp)

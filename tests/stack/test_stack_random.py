@@ -3,7 +3,7 @@
 import itertools
 import random
 
-from stack_support import assemble, audit, reported_functions
+from stack_support import audit, reported_functions, shared_library
 
 GUARD = 4096
 SLACK = 1024  # at entry, and for variable allocations
@@ -78,7 +78,7 @@ def audit_functions(folder, functions):
         f".globl f{number}\n.type f{number}, %function\nf{number}:\nstp x29, x30, [sp, #-32]!\nmov x29, sp\n"
         + "".join(text + "\n" for text, _ in steps) + "9: mov sp, x29\nldp x29, x30, [sp], #32\nret\n"
         for number, steps in enumerate(functions))
-    report = audit(assemble(folder, "aarch64", source), "stack-clash", "--guard-size", str(GUARD))
+    report = audit(shared_library(folder, "aarch64", source), "stack-clash", "--guard-size", str(GUARD))
     assert report["coverage"]["incomplete_functions"] == 0
     return {int(name[1:]) for name in reported_functions(report)}
 

@@ -1,4 +1,4 @@
-"""Compares `elfvet unwind dump` with llvm-dwarfdump, row by row.
+"""Reads llvm-dwarfdump's unwind entries, and compares `elfvet unwind dump` with them, row by row.
 
 As a program, `python3 dwarfdump.py ELFVET FILE` prints the number of rows and of functions that differ.
 A function is (start, end, rows); a row is (address, signing state, rules in elfvet's spelling).
@@ -6,12 +6,16 @@ A function is (start, end, rows); a row is (address, signing state, rules in elf
 
 import collections
 import functools
+import itertools
 import re
 import subprocess
 import sys
 
 POINTER_NAMES = {"RSP": "sp", "RBP": "fp", "WSP": "sp", "W29": "fp"}
 RA_STATES = {"0": "unsigned", "1": "signed", "3": "signed-with-pc"}
+
+# An FDE. `offset` and `length` are the record's own, `rows` holds (address, text), and `text` is all of it.
+Entry = collections.namedtuple("Entry", "offset length start end ra_column rows text")
 
 
 def register(name):
@@ -55,24 +59,43 @@ def output_lines(*command):
     assert process.returncode == 0, f"{command} exited with {process.returncode}"
 
 
-def llvm_functions(path, section):
-    """Yields (start, end, rows). LLVM also prints rows that are empty or lie past the end."""
-    current, start, end, rows = None, 0, 0, {}
-    for line in output_lines("llvm-dwarfdump-22", "--eh-frame", path):
-        if line.startswith("  0x"):
-            address, rules = line.strip().split(": ", 1)
-            if int(address, 16) < end:
-                rows[int(address, 16)] = llvm_rules(rules)
-        elif not line.startswith((" ", "\n")):
-            if rows and current == section:
-                yield start, end, [(address, *rules) for address, rules in rows.items()]
-            rows = {}
+def llvm_records(path, section):
+    """The text of each CIE and FDE. Only the first line of one is not indented."""
+    current, lines = None, []
+    for line in itertools.chain(output_lines("llvm-dwarfdump-22", "--eh-frame", path), ["end"]):
+        if not line.startswith((" ", "\n")):
+            if lines and current == section:
+                yield "".join(lines)
+            lines = []
             if line.endswith(" contents:\n"):
                 current = line.split()[0]
-            if fde := re.search(r"FDE cie=\w+ pc=(\w+)\.\.\.(\w+)", line):
-                start, end = int(fde[1], 16), int(fde[2], 16)
-    if rows and current == section:
-        yield start, end, [(address, *rules) for address, rules in rows.items()]
+        lines.append(line)
+
+
+def llvm_entries(path, section=".eh_frame"):
+    """LLVM also prints rows that are empty or lie past the end; those are left out."""
+    ra_columns = {}
+    for text in llvm_records(path, section):
+        if cie := re.match(r"(\w+) \w+ \w+ CIE\n.*?Return address column: (\d+)", text, re.DOTALL):
+            ra_columns[int(cie[1], 16)] = int(cie[2])
+        elif fde := re.match(r"(\w+) (\w+) \w+ FDE cie=(\w+) pc=(\w+)\.\.\.(\w+)", text):
+            offset, length, cie_offset, start, end = (int(number, 16) for number in fde.groups())
+            printed = {int(address, 16): row for address, row in re.findall(r"(?m)^  0x(\w+): (.*)", text)}
+            rows = [(address, row) for address, row in printed.items() if address < end]
+            yield Entry(offset, length, start, end, ra_columns[cie_offset], rows, text)
+
+
+def row_ranges(entry):
+    """Yields (start, end, text) for each row."""
+    ends = [address for address, _ in entry.rows[1:]] + [entry.end]
+    for (start, text), end in zip(entry.rows, ends):
+        yield start, end, text
+
+
+def llvm_functions(path, section):
+    for entry in llvm_entries(path, section):
+        if entry.rows:
+            yield entry.start, entry.end, [(address, *llvm_rules(text)) for address, text in entry.rows]
 
 
 @functools.cache

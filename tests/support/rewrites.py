@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.dwarfdump import llvm_entries, row_ranges
 from support.tools import CLANG_AARCH64, CROSS, QEMU, ROOT, TEST_BUILD, elfvet_json, run
 
 PROGRAMS = ROOT / "tests" / "optimize" / "programs"
@@ -130,15 +131,10 @@ def instructions(path, section):
 def unwind_rows(path):
     """LLVM's row for each word that has one."""
     rows = {}
-    for record in run("llvm-dwarfdump-22", "--eh-frame", path).stdout.split(" FDE ")[1:]:
-        end = int(re.search(r"pc=\w+\.\.\.(\w+)", record)[1], 16)
-        found = [(int(address, 16), row) for address, row in re.findall(r"(?m)^  0x(\w+): (.*)", record)]
-        for (start, row), (stop, _) in zip(found, found[1:] + [(end, None)]):
-            rows.update(
-                dict.fromkeys(
-                    range(start, min(stop, end), 4), re.sub(r"[:,] reg34=0", "", row).replace(":", ",")
-                )
-            )
+    for entry in llvm_entries(path):
+        for start, end, text in row_ranges(entry):
+            row = re.sub(r"[:,] reg34=0", "", text).replace(":", ",")
+            rows.update(dict.fromkeys(range(start, end, 4), row))
     return rows
 
 

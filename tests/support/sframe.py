@@ -4,6 +4,7 @@ import bisect
 import re
 from collections import namedtuple
 
+from support.dwarfdump import llvm_entries, row_ranges
 from support.tools import elfvet_json, run
 
 # A rule is None or (register, offset, whether it loads). Registers are "cfa", "sp", "fp" or a number.
@@ -117,7 +118,7 @@ def dwarf_rule(text, machine):
 
 
 def dwarf_row(text, address, machine, ra_column):
-    cfa, _, rest = text.partition(": ")
+    cfa, _, rest = text.removeprefix("CFA=").partition(": ")
     rules = {register_number(name): rule
              for name, rule in re.findall(r"\b(W\d+|R\d+D|R[A-Z]P|reg34)=(.*?)(?=, \w+=|$)", rest)}
     if rules.get(ra_column) == "undefined":
@@ -128,19 +129,6 @@ def dwarf_row(text, address, machine, ra_column):
     unsaved_ra = None if ra_column == machine.ra else (ra_column, 0, False)
     ra = dwarf_rule(rules.get(ra_column), machine) or unsaved_ra
     return Row(dwarf_rule(cfa, machine), ra, dwarf_rule(rules.get(machine.fp), machine), rules.get(34) == "1")
-
-
-def dwarf_functions(path):
-    """Gives each FDE's start, end, return address column, and (address, text) for each row."""
-    columns = {}
-    for block in run("llvm-dwarfdump-22", "--eh-frame", path).stdout.split("\n0")[1:]:
-        title = block[:block.find("\n")]
-        if title.endswith("CIE"):
-            columns[int(title.split()[0], 16)] = int(re.search(r"Return address column: (\d+)", block)[1])
-        elif fde := re.search(r"FDE cie=(\w+) pc=(\w+)\.\.\.(\w+)", title):
-            cie, start, end = (int(number, 16) for number in fde.groups())
-            rows = [(int(address, 16), text) for address, text in re.findall(r"  0x(\w+): CFA=(.*)", block)]
-            yield start, end, columns[cie], rows
 
 
 def row_at(function, address, repeat_size=16):
@@ -155,15 +143,16 @@ def assert_rows_match_dwarf(functions, original, machine, left_out):
     changes = sorted({function.start + offset for function in functions
                       for offset in (range(function.size) if function.repeats else dict(function.rows))})
     compared = described = 0
-    for start, end, ra_column, rows in dwarf_functions(original):
-        for (first, text), (after, _) in zip(rows, [*rows[1:], (end, "")]):
+    for entry in llvm_entries(original):
+        is_left_out = entry.start in left_out
+        for first, after, text in row_ranges(entry):
             inside = changes[bisect.bisect_left(changes, first):bisect.bisect_left(changes, after)]
-            for address in {first, after - 1, *inside} if first < after else ():
+            for address in {first, after - 1, *inside}:
                 found = row_at(functions[bisect.bisect_right(starts, address) - 1], address)
-                wanted = None if start in left_out else dwarf_row(text, address, MACHINES[machine], ra_column)
+                wanted = None if is_left_out else dwarf_row(text, address, MACHINES[machine], entry.ra_column)
                 assert found == wanted, hex(address)
                 compared += 1
-        described += 0 if start in left_out else end - start
+        described += 0 if is_left_out else entry.end - entry.start
     assert described == sum(function.size for function in functions)
     return compared
 

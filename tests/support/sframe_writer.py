@@ -3,6 +3,7 @@
 import struct
 from collections import namedtuple
 
+from support.assembler import assemble
 from support.sframe import MACHINES, OUTERMOST, X86_RA, Function, Row
 from support.tools import run
 
@@ -121,8 +122,8 @@ def random_functions(random, abi, version, count):
     return functions
 
 
-def assemble(folder, source, abi="x86-64", link=("-shared",)):
-    run("llvm-mc-22", f"-triple={ABIS[abi].triple}", "-filetype=obj", "-o", folder / "a.o", input=source)
+def linked_file(folder, source, abi="x86-64", link=("-shared",)):
+    assemble(folder / "a.o", source, ABIS[abi].triple)
     run("ld.lld-22", *link, folder / "a.o", "-o", folder / "linked")
     return folder / "linked"
 
@@ -132,5 +133,5 @@ def file_with_table(folder, table, abi="x86-64", code=".skip 64"):
     (folder / "table").write_bytes(table)
     (folder / "script").write_text(f"SECTIONS {{ .text {CODE_ADDRESS} : {{ *(.text) }} "
                                    f".sframe {TABLE_ADDRESS} : {{ *(.table) }} }}")
-    return assemble(folder, f'{code}\n.section .table,"a"\n.incbin "{folder / "table"}"\n', abi,
-                    ["-e", "0", "-T", folder / "script"])
+    return linked_file(folder, f'{code}\n.section .table,"a"\n.incbin "{folder / "table"}"\n', abi,
+                       ["-e", "0", "-T", folder / "script"])

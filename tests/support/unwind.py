@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from support.assembler import assemble
 from support.tools import CLANG_AARCH64, CROSS, ROOT, elfvet_json, run
 
 FIXTURES = ROOT / "tests" / "unwind" / "fixtures"
@@ -11,7 +12,6 @@ COMPILERS = {
     "gcc-x86": ["g++"],
     "clang-x86": ["clang-22"],
 }
-TRIPLES = {"a64": "aarch64-linux-gnu", "x86": "x86_64-linux-gnu"}
 
 
 def link(output, *objects, flags=()):
@@ -23,13 +23,6 @@ def compile_shapes(folder, compiler, flags):
     """An object file made from shapes.cc."""
     output = Path(folder) / "shapes.o"
     run(COMPILERS[compiler], flags.split(), "-fPIC", "-w", "-c", FIXTURES / "shapes.cc", "-o", output)
-    return output
-
-
-def assemble(output, source, machine="a64", defines=()):
-    run("llvm-mc-22", f"--triple={TRIPLES.get(machine, machine)}", "--filetype=obj", "-o", output,
-        ["--mattr=+all"] if machine == "a64" else [], [f"--defsym={name}=1" for name in defines],
-        input=source)
     return output
 
 

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from support.assembler import assemble
 from support.tools import CROSS, QEMU, elfvet_json, run, symbol_addresses
-from support.unwind import assemble, function, link, patched, section_offset, unwind_findings
+from support.unwind import function, link, patched, section_offset, unwind_findings
 
 RULES = {"cfa": "wrong-cfa", "saved": "wrong-saved-register", "state": "wrong-ra-state",
          "missing": "missing", "sync": "not-asynchronous"}

@@ -2,8 +2,9 @@
 
 import pytest
 
+from support.assembler import assemble
 from support.tools import elfvet, elfvet_json, run, symbol_addresses
-from support.unwind import assemble, function, library
+from support.unwind import function, library
 
 FRAME = """
     pacibsp; .cfi_b_key_frame; .cfi_negate_ra_state

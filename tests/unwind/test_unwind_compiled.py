@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from support.assembler import assemble
 from support.tools import run
-from support.unwind import COMPILERS, FIXTURES, assemble, compile_shapes, link, unwind_findings
+from support.unwind import COMPILERS, FIXTURES, compile_shapes, link, unwind_findings
 
 LEVELS = ["-O0", "-O1", "-O2", "-Os", "-Oz"]
 

@@ -2,8 +2,9 @@
 
 import pytest
 
+from support.assembler import assemble
 from support.tools import elfvet, elfvet_json, run
-from support.unwind import assemble, compile_shapes, function, library, link
+from support.unwind import compile_shapes, function, library, link
 
 FRAME = """
     paciasp; .cfi_negate_ra_state

@@ -1,9 +1,5 @@
 #include "base/arena.h"
 
-#include "base/memory.h"
-#include "base/util.h"
-
-#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 
 enum {
@@ -16,7 +12,7 @@ struct arena_chunk {
 	_Alignas(max_align_t) char bytes[];
 };
 
-static void add_chunk(struct arena *arena, size_t needed)
+void arena_add_chunk(struct arena *arena, size_t needed)
 {
 	size_t size = MAX(needed, arena->newest ? arena->newest->size * 2 : FIRST_CHUNK_SIZE);
 	struct arena_chunk *chunk = memory_resize(NULL, 1, sizeof *chunk + size);
@@ -25,31 +21,8 @@ static void add_chunk(struct arena *arena, size_t needed)
 	chunk->size = size;
 	ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
 	arena->newest = chunk;
-	arena->used = 0;
-}
-
-void *arena_allocate(struct arena *arena, size_t count, size_t size)
-{
-	size_t bytes;
-
-	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
-		memory_exhausted();
-
-	size_t padded = align_up(bytes, _Alignof(max_align_t));
-
-	if (!arena->newest || padded > arena->newest->size - arena->used)
-		add_chunk(arena, padded);
-
-	void *piece = arena->newest->bytes + arena->used;
-
-	arena->used += padded;
-	ASAN_UNPOISON_MEMORY_REGION(piece, bytes);
-	return piece;
-}
-
-void *arena_zeroed(struct arena *arena, size_t count, size_t size)
-{
-	return memset(arena_allocate(arena, count, size), 0, count * size);
+	arena->next = chunk->bytes;
+	arena->room = size;
 }
 
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)
@@ -85,8 +58,10 @@ void arena_adopt(struct arena *arena, struct arena *from)
 {
 	struct arena_chunk **oldest_link = &arena->newest;
 
-	if (!arena->newest)
-		arena->used = from->used;
+	if (!arena->newest) {
+		arena->next = from->next;
+		arena->room = from->room;
+	}
 	while (*oldest_link)
 		oldest_link = &(*oldest_link)->older;
 	*oldest_link = from->newest;
@@ -109,8 +84,9 @@ void arena_reset(struct arena *arena)
 		return;
 	free_chunks(arena->newest->older);
 	arena->newest->older = NULL;
-	ASAN_POISON_MEMORY_REGION(arena->newest->bytes, arena->used);
-	arena->used = 0;
+	ASAN_POISON_MEMORY_REGION(arena->newest->bytes, arena->newest->size - arena->room);
+	arena->next = arena->newest->bytes;
+	arena->room = arena->newest->size;
 }
 
 void arena_deinit(struct arena *arena)

@@ -1,18 +1,51 @@
 /* Memory that is handed out in pieces and released all at once. One thread uses an arena at a time. */
 #pragma once
 
+#include "base/memory.h"
+#include "base/util.h"
+
+#include <sanitizer/asan_interface.h>
 #include <stdarg.h>
 #include <stddef.h>
 
 /* A zeroed arena is empty and ready. */
 struct arena {
 	struct arena_chunk *newest;
-	size_t used; /* bytes of the newest chunk */
+	char *next; /* the free part of the newest chunk */
+	size_t room;
 };
 
-/* Uninitialised, and aligned for any type. */
-void *arena_allocate(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
-void *arena_zeroed(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+/* For arena_allocate() alone. */
+void arena_add_chunk(struct arena *arena, size_t needed);
+
+/* Uninitialised, and aligned for any type. Inline, since each function of a program takes dozens. */
+__attribute__((returns_nonnull)) static inline void *arena_allocate(struct arena *arena, size_t count,
+								    size_t size)
+{
+	size_t bytes;
+
+	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
+		memory_exhausted();
+
+	size_t padded = align_up(bytes, _Alignof(max_align_t));
+
+	if (padded >= arena->room)
+		arena_add_chunk(arena, padded);
+
+	void *piece = arena->next;
+
+	arena->next += padded;
+	arena->room -= padded;
+	ASAN_UNPOISON_MEMORY_REGION(piece, bytes);
+	return piece;
+}
+
+__attribute__((returns_nonnull)) static inline void *arena_zeroed(struct arena *arena, size_t count,
+								  size_t size)
+{
+	return memset(arena_allocate(arena, count, size), 0, count * size);
+}
+
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
 char *arena_string(struct arena *arena, const char *text);
 char *arena_format(struct arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -4,6 +4,10 @@
 
 #include <stdlib.h>
 
+enum {
+	SMALL_CAPACITY = 256
+};
+
 struct map_slot {
 	uint64_t key;
 	uint64_t value;
@@ -61,6 +65,11 @@ uint64_t *map_insert(struct map *map, uint64_t key)
 
 void map_clear(struct map *map)
 {
+	/* A few keys in a table that has grown large would each miss the cache. */
+	if (map->capacity > SMALL_CAPACITY && map->count < map->capacity / SMALL_CAPACITY) {
+		map_deinit(map);
+		return;
+	}
 	map->generation++;
 	map->count = 0;
 }

@@ -48,3 +48,23 @@ static inline const void *sorted_find(const void *items, size_t count, size_t it
 
 /* Spreads a vector over the first three arguments above: `sorted_find(SORTED(&starts), address)`. */
 #define SORTED(vector) (vector)->items, (vector)->count, sizeof(*(vector)->items)
+
+/*
+ * For a large array that is searched often, and neither moves nor changes. It cuts the keys' range into
+ * about as many equal buckets as there are items, so a search looks at a few items only.
+ */
+struct sorted_index {
+	const void *items;
+	size_t count;
+	size_t item_size;
+	uint64_t lowest;
+	unsigned shift; /* a bucket has 1 << shift keys */
+	size_t bucket_count;
+	size_t *before; /* for each bucket, how many items come before it */
+};
+
+void sorted_index_init(struct sorted_index *index, const void *items, size_t count, size_t item_size);
+void sorted_index_deinit(struct sorted_index *index);
+/* As sorted_count_below() and sorted_find(). A zeroed index is one of no items. */
+size_t sorted_index_count_below(const struct sorted_index *index, uint64_t key);
+const void *sorted_index_find(const struct sorted_index *index, uint64_t key);

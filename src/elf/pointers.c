@@ -1,6 +1,5 @@
 #include "elf/pointers.h"
 
-#include "base/sorted.h"
 #include "elf/relocate.h"
 #include "elf/symbols.h"
 
@@ -182,16 +181,18 @@ void pointers_load(struct pointers *pointers, const struct image *image)
 	else
 		load_linked(pointers, image);
 	sorted_sort(SORTED(&pointers->by_slot));
+	sorted_index_init(&pointers->index, SORTED(&pointers->by_slot));
 }
 
 void pointers_deinit(struct pointers *pointers)
 {
+	sorted_index_deinit(&pointers->index);
 	vector_deinit(&pointers->by_slot);
 }
 
 const struct pointer *pointers_at(const struct pointers *pointers, uint64_t slot)
 {
-	return sorted_find(SORTED(&pointers->by_slot), slot);
+	return sorted_index_find(&pointers->index, slot);
 }
 
 bool pointers_read(const struct pointers *pointers, const struct image *image, uint64_t slot,

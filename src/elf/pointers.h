@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/sorted.h"
 #include "elf/image.h"
 
 enum pointer_kind {
@@ -22,6 +23,7 @@ struct pointer {
 
 struct pointers {
 	VECTOR(struct pointer) by_slot;
+	struct sorted_index index;
 };
 
 void pointers_load(struct pointers *pointers, const struct image *image);

@@ -69,6 +69,54 @@ TEST(sorting_is_stable_and_searchable)
 	}
 }
 
+static int compare_keyed(const void *left_item, const void *right_item)
+{
+	const struct keyed *left = left_item;
+	const struct keyed *right = right_item;
+
+	return left->key != right->key ? compare_u64(left->key, right->key)
+				       : compare_u64(left->order, right->order);
+}
+
+static void check_index(const struct keyed *items, size_t count, uint64_t *seed)
+{
+	struct sorted_index index;
+
+	sorted_index_init(&index, items, count, sizeof *items);
+	for (size_t i = 0; i < 2 * count + 2; i++) {
+		uint64_t key =
+			i < count ? items[i].key + random_next(seed) % 3 - 1 : random_next(seed) >> i % 64;
+
+		assert_int_equal(sorted_index_count_below(&index, key),
+				 sorted_count_below(items, count, sizeof *items, key));
+		assert_ptr_equal(sorted_index_find(&index, key),
+				 sorted_find(items, count, sizeof *items, key));
+	}
+	sorted_index_deinit(&index);
+}
+
+/* Any number of items, with keys of any spread, of which any number are in order to start with. */
+TEST(sorting_and_indexing_agree_with_qsort_and_bisection)
+{
+	struct keyed items[300];
+	struct keyed expected[ARRAY_LENGTH(items)];
+	uint64_t seed = 3;
+
+	for (unsigned round = 0; round < 3000; round++) {
+		size_t count = random_next(&seed) % (round % 2 ? 4 : ARRAY_LENGTH(items));
+		uint64_t mask = UINT64_MAX >> random_next(&seed) % 64 << random_next(&seed) % 8;
+
+		for (size_t i = 0; i < count; i++)
+			items[i] = (struct keyed){random_next(&seed) & mask, i};
+		qsort(items, random_next(&seed) % (count + 1), sizeof *items, compare_keyed);
+		memcpy(expected, items, count * sizeof *items);
+		qsort(expected, count, sizeof *items, compare_keyed);
+		sorted_sort(items, count, sizeof *items);
+		assert_memory_equal(items, expected, count * sizeof *items);
+		check_index(items, count, &seed);
+	}
+}
+
 TEST(map_survives_growth_and_clearing)
 {
 	struct map map = {0};
@@ -134,6 +182,7 @@ int main(void)
 		cmocka_unit_test(cursor_keeps_the_first_failure),
 		cmocka_unit_test(cursor_reads_what_the_buffer_wrote),
 		cmocka_unit_test(sorting_is_stable_and_searchable),
+		cmocka_unit_test(sorting_and_indexing_agree_with_qsort_and_bisection),
 		cmocka_unit_test(map_survives_growth_and_clearing),
 		cmocka_unit_test(hostile_names_become_text),
 		cmocka_unit_test(lines_are_numbered_whatever_their_ending),

@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 # Debian's Python, which sees the packages that tools/install-packages installs.
 PYTHON ?= /usr/bin/python3
-SANITIZE = -Dtests=true -Dwerror=true -Doptimization=1 -Db_sanitize=address,undefined \
+SANITIZE = -Dtests=true -Dwerror=true -Doptimization=1 -Db_lto=false -Db_sanitize=address,undefined \
 	-Dc_args=-fno-sanitize-recover=all
 
 .PHONY: all install demo test test-build lint check-examples bench fuzz sweep-decoder deb clean

@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu17', 'warning_level=2', 'optimization=2', 'debug=true', 'libdir=lib'],
+  default_options: ['c_std=gnu17', 'warning_level=2', 'optimization=3', 'b_lto=true', 'debug=true', 'libdir=lib'],
 )
 
 cc = meson.get_compiler('c')
@@ -30,7 +30,7 @@ program_sources = [] # the command line
 library_dependencies = [dependency('threads'), dependency('zlib'), dependency('libzstd'), dependency('libelf'), cc.find_library('Zydis')]
 tool_dependencies = [
   dependency('jansson'),
-  dependency('libarchive'),
+  dependency('libarchive').partial_dependency(compile_args: true), # loaded when first needed
   dependency('libdw'),
   dependency('libmd'),
   dependency('mpack'),

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "base/util.h"
+#include "cli/heap.h"
 #include "cli/help.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -150,6 +151,7 @@ int main(int argc, char **argv)
 {
 	struct run run = {argc, argv, EXIT_TROUBLE};
 
+	heap_prepare();
 	handle_signals();
 	json_set_alloc_funcs(allocate_for_json, free);
 	if (memory_guard(run_guarded, &run))

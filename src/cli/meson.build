@@ -3,6 +3,7 @@ program_sources += files(
   'commands.c',
   'diagnostics.c',
   'elf_file.c',
+  'heap.c',
   'help.c',
   'main.c',
   'options.c',

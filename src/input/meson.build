@@ -6,6 +6,7 @@ tool_sources += files(
   'gzip.c',
   'identify.c',
   'libarchive.c',
+  'libarchive_loader.c',
   'stream.c',
   'unpack.c',
   'walk.c',

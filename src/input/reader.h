@@ -18,7 +18,7 @@ struct reader {
 	void (*destroy)(struct reader *reader);
 };
 
-/* The input must outlive each of these. */
+/* The input must outlive each of these. They may fail it, and then may give NULL. */
 struct reader *reader_for_ar(struct stream *input, enum file_format format);
 struct reader *reader_for_tar(struct stream *input);
 struct reader *reader_for_cpio(struct stream *input);

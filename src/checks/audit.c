@@ -83,15 +83,19 @@ static const char *check_function(void *context, unsigned worker, const struct f
 		.machine = run->audit.machine,
 		.program = &run->audit.program,
 		.function = function,
-		.graph = &function->graph,
+
 		.scratch = scratch,
 		.log = &run->logs[worker],
 	};
 
 	for (; audit.check < check_count; audit.check++) {
-		if (!(run->audit.running >> audit.check & 1))
+		const struct check *check = checks[audit.check];
+
+		if (!(run->audit.running >> audit.check & 1) ||
+		    (check->passes_at_a_glance && check->passes_at_a_glance(&audit)))
 			continue;
-		checks[audit.check]->check_function(&audit);
+		audit.graph = function_graph(function);
+		check->check_function(&audit);
 		if (audit.incomplete) {
 			audit.log->incomplete_checks |= 1U << audit.check;
 			incomplete = incomplete ? incomplete : audit.incomplete;

@@ -33,6 +33,8 @@ struct check {
 	/* If set, the check runs by default only on files for which this holds. */
 	bool (*wanted)(const struct audit *audit);
 
+	/* If set, and true for a function, check_function() is left out. It must not use the graph. */
+	bool (*passes_at_a_glance)(struct function_audit *audit);
 	/* Runs for every function, on any thread. */
 	void (*check_function)(struct function_audit *audit);
 	/* If set, runs once after the last function. */

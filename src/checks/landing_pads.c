@@ -85,6 +85,11 @@ static void check_second_returns(struct function_audit *audit, const struct pad_
 	}
 }
 
+bool landing_pads_are_not_needed(struct function_audit *audit)
+{
+	return !audit->function->has_indirect_edges && !audit->function->may_call_setjmp;
+}
+
 void landing_pads_check_function(struct function_audit *audit, const struct pad_rules *rules)
 {
 	const struct graph *graph = audit->graph;

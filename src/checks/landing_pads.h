@@ -9,6 +9,8 @@ struct pad_rules {
 	uint32_t property;        /* the GNU property whose lowest bit marks a file as having pads */
 };
 
+/* Whether the function has none of the places that landing_pads_check_function() looks at. */
+bool landing_pads_are_not_needed(struct function_audit *audit);
 /* Jump-table arms, labels, exception pads and the instruction after setjmp(). */
 void landing_pads_check_function(struct function_audit *audit, const struct pad_rules *rules);
 /* Exported functions, start-up functions, and every function whose address is taken. */

@@ -130,7 +130,7 @@ static void identify_functions(const struct audit *audit, struct audit_result *r
 
 		if (function) {
 			finding->function_shape = function_shape(function);
-			work_left -= function->graph.insn_count;
+			work_left -= function->insn_count;
 		}
 	}
 	map_deinit(&first_findings);

@@ -12,6 +12,17 @@ struct insn_outline {
 	enum insn_flow flow;
 };
 
+/*
+ * Where a 4-byte word keeps the signed offset from its own address to the one in `immediate`. That is
+ * (address rounded down by `origin_alignment` bits) + (offset << scale) + what the other bits give.
+ */
+struct offset_field {
+	uint8_t position;
+	uint8_t width; /* 0 if there is no such field */
+	uint8_t scale;
+	uint8_t origin_alignment;
+};
+
 struct machine {
 	const char *name;     /* "aarch64", "x86-64" */
 	uint16_t elf_machine; /* EM_* */
@@ -40,6 +51,13 @@ struct machine {
 
 	/* Several times cheaper than `decode`. It may give FLOW_NEXT where that gives FLOW_UNKNOWN. */
 	struct insn_outline (*outline)(const uint8_t *bytes, size_t available, uint64_t address);
+
+	/* How many of these bytes, in whole instructions, `outline` would surely give FLOW_NEXT for. May be
+	 * NULL. */
+	size_t (*straight_length)(const uint8_t *bytes, size_t available);
+
+	/* For decode_cache.h, by a word's top byte. NULL unless all instructions are little-endian words. */
+	const struct offset_field *offset_fields;
 
 	/* The length of the filler (a nop, zeros, int3) that starts at `bytes`, or 0. */
 	size_t (*padding_length)(const uint8_t *bytes, size_t available);

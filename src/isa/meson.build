@@ -23,6 +23,7 @@ library_sources += files(
   'aarch64/decode.c',
   'aarch64/machine.c',
   'aarch64/outline.c',
+  'decode_cache.c',
   'machine.c',
   'x86_64/decode.c',
   'x86_64/machine.c',

@@ -14,6 +14,25 @@ void address_set_deinit(struct address_set *set)
 	set->words = NULL;
 }
 
+/* False for an address where no instruction can start. */
+static inline bool address_set_position(const struct address_set *set, uint64_t address, size_t *position)
+{
+	const struct code *code = set->code;
+	const struct code_area *area = code_area_at(code, address);
+
+	if (!area || !code_is_aligned(code, address))
+		return false;
+	*position = area->first_position + ((address - area->address) >> code->alignment_shift);
+	return true;
+}
+
+bool address_set_search(const struct address_set *set, uint64_t address)
+{
+	size_t position;
+
+	return address_set_position(set, address, &position) && address_set_has_position(set, position);
+}
+
 void address_set_add(const struct address_set *set, uint64_t address)
 {
 	size_t position;

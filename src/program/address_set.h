@@ -13,24 +13,23 @@ struct address_set {
 void address_set_init(struct address_set *set, const struct code *code);
 void address_set_deinit(struct address_set *set);
 
-/* False for an address where no instruction can start, which is never a member. */
-static inline bool address_set_position(const struct address_set *set, uint64_t address, size_t *position)
-{
-	const struct code *code = set->code;
-	const struct code_area *area = code_area_at(code, address);
+/* For address_set_has() alone. */
+bool address_set_search(const struct address_set *set, uint64_t address);
 
-	if (!area || address & ((1U << code->alignment_shift) - 1))
-		return false;
-	*position = area->first_position + ((address - area->address) >> code->alignment_shift);
-	return true;
+static inline bool address_set_has_position(const struct address_set *set, size_t position)
+{
+	return set->words[position / 64] >> (position % 64) & 1;
 }
 
+/* An address where no instruction can start is never a member. */
 static inline bool address_set_has(const struct address_set *set, uint64_t address)
 {
-	size_t position;
+	const struct code *code = set->code;
+	uint64_t offset = address - code->core.address;
 
-	return address_set_position(set, address, &position) &&
-	       (set->words[position / 64] >> (position % 64) & 1);
+	if (offset >= code->core.size || !code_is_aligned(code, address))
+		return address_set_search(set, address);
+	return address_set_has_position(set, code->core.first_position + (offset >> code->alignment_shift));
 }
 
 void address_set_add(const struct address_set *set, uint64_t address);

@@ -1,16 +1,17 @@
 /*
  * The state of building one function, for use inside this folder.
  *
- * trace.c decodes along direct control flow. It leaves behind the indirect jumps, and the calls that
- * seem not to return. indirect_tables.c and indirect.c then find where those jumps go,
+ * trace.c decodes along direct control flow, as transfers.c judges it. It leaves behind the indirect jumps,
+ * and the calls that seem not to return. indirect_tables.c and indirect.c then find where those jumps go,
  * and function.c repeats the two until nothing new turns up.
  */
 #pragma once
 
 #include "flow/search.h"
+#include "isa/decode_cache.h"
 #include "program/function.h"
 #include "program/no_return.h"
-#include "program/stack_position.h"
+#include "program/paths.h"
 #include "program/unwind_view.h"
 
 #define NO_INSN UINT32_MAX
@@ -26,12 +27,12 @@ struct pending_edge {
 	uint64_t to;
 	uint32_t from;
 	enum edge_kind kind;
-	struct stack_position stack;
+	struct path_state state;
 };
 
 struct open_jump {
 	uint32_t insn;
-	struct stack_position stack;
+	struct path_state state;
 	bool in_frame; /* the frame is in place, so it is no tail call */
 	bool has_table;
 	bool switches_stack; /* as longjmp and the unwinder do: it goes on in another frame */
@@ -55,11 +56,14 @@ struct function_builder {
 	const struct program *program;
 	const struct machine *machine;
 	struct function function;
+	struct graph graph;
+	struct paths paths;
 	struct extent extent;
 	struct arena arena;
 	struct arena graph_arena;
 	struct unwind_view unwind;
 	struct return_finder returns;
+	struct decode_cache decoder;
 
 	VECTOR(struct insn) insns;
 	/* These have an item for each instruction that there is room for, and keep no count of their own. */
@@ -87,6 +91,7 @@ struct function_builder {
 	VECTOR(struct table_jump) table_jumps;
 	VECTOR(struct label) labels;
 	struct map label_set;
+	bool reaches_return;
 	size_t examined_jumps;
 	size_t graph_link_count; /* when the graph was last built */
 	int64_t work_left;
@@ -110,6 +115,14 @@ static inline bool builder_is_in_main_part(const struct function_builder *builde
 	return address >= builder->function.address && address < builder->extent.limit;
 }
 
+/* Whether the instructions are exactly the main part, so that no code is left over. */
+static inline bool builder_fills_main_part(const struct function_builder *builder)
+{
+	return builder->machine->insn_alignment > 1 && builder->far_insns.count == 0 &&
+	       builder->insns.count * builder->machine->insn_alignment ==
+		       builder->extent.limit - builder->function.address;
+}
+
 /* Whether `address` is in the main part, in code that the function shares, or in some fragment. */
 bool builder_may_own(const struct function_builder *builder, uint64_t address);
 /* Where code that nothing reaches yet starts, if it follows the run that ends at `end`; else 0. */
@@ -117,14 +130,14 @@ uint64_t builder_leftover_after(const struct function_builder *builder, uint64_t
 /* How a jump at `address` to another function leaves this one. */
 enum block_exit builder_exit_by_jump(struct function_builder *builder, uint64_t address);
 void builder_give_up(struct function_builder *builder, const char *reason);
-/* Brings function.graph up to date. */
+/* Brings the graph up to date. */
 void builder_update_graph(struct function_builder *builder);
 
 /* Decodes all that the edge leads to, and then all that is pending. */
 void trace_edge(struct function_builder *builder, struct pending_edge edge);
 
 /* If the kernel patches this instruction, makes both of its ways pending and returns true. */
-bool static_keys_follow(struct function_builder *builder, uint32_t index, struct stack_position stack);
+bool static_keys_follow(struct function_builder *builder, uint32_t index, struct path_state state);
 
 /* Whether the unwind rows show that a trusted call does not return after all. */
 bool trace_trusted_wrongly(struct function_builder *builder);

@@ -72,7 +72,11 @@ static const char *const never_returning[] = {
 
 static int compare_name(const void *name, const void *listed)
 {
-	return strcmp(name, *(const char *const *)listed);
+	const unsigned char *left = name;
+	const unsigned char *right = *(const unsigned char *const *)listed;
+
+	/* Every function of a library is looked up, and the first letter rules most of them out. */
+	return *left != *right ? *left - *right : strcmp(name, (const char *)right);
 }
 
 /* std::__throw_length_error() and its kin, in libstdc++ and libc++. */
@@ -90,6 +94,8 @@ bool callee_name_never_returns(const char *name)
 	if (bsearch(name, never_returning, ARRAY_LENGTH(never_returning), sizeof *never_returning,
 		    compare_name))
 		return true;
+	if (name[0] != '_')
+		return false;
 	if (string_starts_with(name, "__asan_report_"))
 		return !strstr(name, "_noabort") && (strstr(name, "load") || strstr(name, "store"));
 	if (string_starts_with(name, "__ubsan_handle_"))

@@ -1,5 +1,9 @@
 #include "program/code.h"
 
+enum {
+	WIDEST_GAP_IN_CORE = 256
+};
+
 static void add_area(struct code *code, uint64_t address, struct span bytes)
 {
 	uint64_t misalignment = -address & ((1U << code->alignment_shift) - 1);
@@ -27,7 +31,7 @@ static void add_sections(struct code *code, const struct image *image)
 }
 
 /* Drops what overlaps an earlier area or repeats the file's bytes, as only a damaged file does. */
-static void number_positions(struct code *code, size_t file_size)
+static void drop_overlaps(struct code *code, size_t file_size)
 {
 	size_t kept = 0;
 	size_t bytes_left = file_size;
@@ -37,11 +41,33 @@ static void number_positions(struct code *code, size_t file_size)
 		    (kept && area->address < code_area_end(&code->areas.items[kept - 1])))
 			continue;
 		bytes_left -= area->bytes.size;
-		area->first_position = code->position_count;
-		code->position_count += ((area->bytes.size - 1) >> code->alignment_shift) + 1;
 		code->areas.items[kept++] = *area;
 	}
 	code->areas.count = kept;
+}
+
+static bool is_close_to_next(const struct code_area *area)
+{
+	return area[1].address - code_area_end(area) <= WIDEST_GAP_IN_CORE;
+}
+
+static void number_positions(struct code *code)
+{
+	const struct code_area *first = code->largest;
+	const struct code_area *last = code->largest;
+
+	while (first != code->areas.items && is_close_to_next(first - 1))
+		first--;
+	while (last != vector_last(&code->areas) && is_close_to_next(last))
+		last++;
+	vector_for_each (area, &code->areas) {
+		uint64_t end = area >= first && area < last ? area[1].address : code_area_end(area);
+
+		area->first_position = code->position_count;
+		code->position_count += ((end - area->address - 1) >> code->alignment_shift) + 1;
+	}
+	code->core = (struct code_core){first->address, code_area_end(last) - first->address,
+					first->first_position};
 }
 
 static void add_stray_functions(struct code *code, const struct image *image, const struct cfi_table *unwind)
@@ -76,10 +102,15 @@ void code_init(struct code *code, const struct image *image, const struct machin
 	sorted_sort(SORTED(&code->areas));
 	if (unwind)
 		add_stray_functions(code, image, unwind);
-	number_positions(code, image->bytes.size);
+	drop_overlaps(code, image->bytes.size);
 	vector_for_each (area, &code->areas)
 		if (!code->largest || area->bytes.size > code->largest->bytes.size)
 			code->largest = area;
+	if (!code->largest)
+		return;
+	number_positions(code);
+	code->pages = (struct address_range){code->areas.items[0].address & -(uint64_t)CODE_PAGE_SIZE,
+					     code_area_end(vector_last(&code->areas))};
 }
 
 void code_deinit(struct code *code)
@@ -87,13 +118,11 @@ void code_deinit(struct code *code)
 	vector_deinit(&code->areas);
 }
 
-struct span code_at(const struct code *code, uint64_t address)
+const struct code_area *code_search_areas(const struct code *code, uint64_t address)
 {
-	const struct code_area *area = code_area_at(code, address);
+	const struct code_area *area = sorted_floor(SORTED(&code->areas), address);
 
-	if (!area || address & ((1U << code->alignment_shift) - 1))
-		return (struct span){0};
-	return (struct span){area->bytes.data + (address - area->address), code_area_end(area) - address};
+	return area && address - area->address < area->bytes.size ? area : NULL;
 }
 
 uint64_t code_skip_padding(const struct code *code, const struct machine *machine, uint64_t address,

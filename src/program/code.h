@@ -6,6 +6,10 @@
 #include "elf/image.h"
 #include "isa/machine.h"
 
+enum {
+	CODE_PAGE_SIZE = 4096 /* what adrp counts in */
+};
+
 /* An executable section, or an executable segment of a file that has no section headers. */
 struct code_area {
 	uint64_t address;
@@ -18,10 +22,22 @@ struct address_range {
 	uint64_t end;
 };
 
+/*
+ * The largest area with its close neighbours, such as .plt. Positions run on through the gaps between them,
+ * so that the position of an address there takes no search.
+ */
+struct code_core {
+	uint64_t address;
+	uint64_t size;
+	size_t first_position;
+};
+
 struct code {
 	VECTOR(struct code_area) areas;  /* by address, never overlapping */
 	const struct code_area *largest; /* tried first: nearly every address is in .text */
-	size_t position_count;           /* places where an instruction can start */
+	struct code_core core;
+	struct address_range pages; /* from the first area's page to the last area's end */
+	size_t position_count;      /* places where an instruction can start, and the core's gaps */
 	unsigned alignment_shift;
 	bool from_segments; /* headers and read-only data may then lie in the areas too */
 };
@@ -32,23 +48,36 @@ void code_init(struct code *code, const struct image *image, const struct machin
 	       const struct cfi_table *unwind);
 void code_deinit(struct code *code);
 
-static inline const struct code_area *code_area_at(const struct code *code, uint64_t address)
-{
-	const struct code_area *area = code->largest;
-
-	if (area && address - area->address >= area->bytes.size)
-		area = sorted_floor(SORTED(&code->areas), address);
-	return area && address - area->address < area->bytes.size ? area : NULL;
-}
-
-/* From `address` to the end of its area; empty if no instruction can start there. */
-struct span code_at(const struct code *code, uint64_t address);
-
-/* The first address from `address` on that is not padding, or `limit`. */
-uint64_t code_skip_padding(const struct code *code, const struct machine *machine, uint64_t address,
-			   uint64_t limit);
-
 static inline uint64_t code_area_end(const struct code_area *area)
 {
 	return area->address + area->bytes.size;
 }
+
+static inline bool code_is_aligned(const struct code *code, uint64_t address)
+{
+	return (address & ((1U << code->alignment_shift) - 1)) == 0;
+}
+
+/* For code_area_at() alone. */
+const struct code_area *code_search_areas(const struct code *code, uint64_t address);
+
+static inline const struct code_area *code_area_at(const struct code *code, uint64_t address)
+{
+	const struct code_area *area = code->largest;
+
+	return area && address - area->address < area->bytes.size ? area : code_search_areas(code, address);
+}
+
+/* From `address` to the end of its area; empty if no instruction can start there. */
+static inline struct span code_at(const struct code *code, uint64_t address)
+{
+	const struct code_area *area = code_area_at(code, address);
+
+	if (!area || !code_is_aligned(code, address))
+		return (struct span){0};
+	return (struct span){area->bytes.data + (address - area->address), code_area_end(area) - address};
+}
+
+/* The first address from `address` on that is not padding, or `limit`. */
+uint64_t code_skip_padding(const struct code *code, const struct machine *machine, uint64_t address,
+			   uint64_t limit);

@@ -25,8 +25,8 @@ static const struct address_range everywhere = {0, UINT64_MAX};
 /* Roughly what it costs to build and check the function, in instructions. */
 static int64_t work_of(const struct function_builder *builder)
 {
-	const struct graph *graph = &builder->function.graph;
-	size_t work = graph->insn_count + graph->edge_count / EDGES_PER_WORK + builder->unwind.sites.count;
+	size_t work =
+		builder->insns.count + builder->links.count / EDGES_PER_WORK + builder->unwind.sites.count;
 
 	/* The unwind check reads the function's own rows, whether or not the builder did. */
 	if (builder->function.fde)
@@ -63,7 +63,7 @@ static void add_reference(void *context, const struct reference *reference)
 static void record_jump_tables(struct explorer *explorer, struct explorer_worker *worker,
 			       const struct function *function)
 {
-	const struct graph *graph = &function->graph;
+	const struct graph *graph = function_graph(function);
 
 	for (uint32_t i = 0; i < graph->edge_count; i++) {
 		const struct edge *edge = &graph->successors[i];
@@ -108,8 +108,10 @@ void explorer_accept(struct explorer *explorer, unsigned worker, const struct fu
 	}
 	for (size_t i = 0; i < function->new_callee_count; i++)
 		vector_push(&found->callees, function->new_callees[i]);
-	references_find(explorer->program, &function->graph, scratch, add_reference, found);
-	record_jump_tables(explorer, found, function);
+	if (function->may_refer_to_code)
+		references_find(explorer->program, function_graph(function), scratch, add_reference, found);
+	if (function->has_indirect_edges || function->table_jump_count)
+		record_jump_tables(explorer, found, function);
 }
 
 static void build_listed_function(void *context, unsigned worker, size_t index)

@@ -1,6 +1,7 @@
 #include "program/builder.h"
 
 #include "base/memory.h"
+#include "program/stretch.h"
 
 enum {
 	LARGEST_WINDOW = 1 << 22,         /* positions, for a function with a size */
@@ -17,6 +18,9 @@ struct function_builder *function_builder_create(const struct program *program)
 	builder->machine = program->machine;
 	builder->unwind.program = program;
 	builder->returns.program = program;
+	paths_init(&builder->paths, program->machine);
+	decode_cache_init(&builder->decoder, program->machine, stretch_mark, &builder->paths,
+			  program->code.position_count);
 	return builder;
 }
 
@@ -28,6 +32,8 @@ void function_builder_destroy(struct function_builder *builder)
 	arena_deinit(&builder->graph_arena);
 	unwind_view_deinit(&builder->unwind);
 	return_finder_deinit(&builder->returns);
+	decode_cache_deinit(&builder->decoder);
+	paths_deinit(&builder->paths);
 	vector_deinit(&builder->insns);
 	vector_deinit(&builder->exits);
 	vector_deinit(&builder->reached_by);
@@ -90,6 +96,7 @@ static void forget_last_function(struct function_builder *builder)
 {
 	clear_window(builder);
 	arena_reset(&builder->arena);
+	paths_reset(&builder->paths);
 	map_clear(&builder->far_insns);
 	map_clear(&builder->entered);
 	map_clear(&builder->label_set);
@@ -108,6 +115,7 @@ static void forget_last_function(struct function_builder *builder)
 	builder->table_jumps.count = 0;
 	builder->labels.count = 0;
 	builder->examined_jumps = 0;
+	builder->reaches_return = false;
 	builder->graph_link_count = SIZE_MAX;
 	builder->work_left = SPARE_WORK;
 }
@@ -119,6 +127,7 @@ static void start_function(struct function_builder *builder, uint64_t address, u
 
 	builder->extent = extent;
 	builder->function = (struct function){
+		.builder = builder,
 		.address = address,
 		.end = covering ? extent.limit : 0,
 		.fde = covering ? covering->fde : NULL,
@@ -156,15 +165,20 @@ void builder_update_graph(struct function_builder *builder)
 		return;
 	builder->graph_link_count = builder->links.count;
 	arena_reset(&builder->graph_arena);
-	graph_build(&builder->function.graph, builder->insns.items, builder->exits.items,
+	graph_build(&builder->graph, builder->insns.items, builder->exits.items,
 		    (uint32_t)builder->insns.count, builder->links.items, (uint32_t)builder->links.count,
 		    &builder->graph_arena);
 }
 
+static bool follow_indirect_jumps(struct function_builder *builder)
+{
+	return builder->jumps.count && (indirect_follow_tables(builder) || indirect_follow_labels(builder) ||
+					indirect_follow_guesses(builder));
+}
+
 static void find_indirect_targets(struct function_builder *builder)
 {
-	while (indirect_follow_tables(builder) || indirect_follow_labels(builder) ||
-	       indirect_follow_guesses(builder) || indirect_adopt_leftovers(builder)) {
+	while (follow_indirect_jumps(builder) || indirect_adopt_leftovers(builder)) {
 		builder->work_left -=
 			(int64_t)(builder->insns.count + builder->links.count + builder->guesses.count);
 		if (builder->work_left + WORK_PER_INSN * (int64_t)builder->insns.count < 0) {
@@ -174,13 +188,26 @@ static void find_indirect_targets(struct function_builder *builder)
 	}
 }
 
+/* Saves no_return.h a walk of its own, which would find the same path. */
+static void note_if_it_returns(const struct function_builder *builder)
+{
+	const struct program *program = builder->program;
+	const struct function *function = &builder->function;
+
+	if (builder->reaches_return && builder->extent.start && builder->far_insns.count == 0 &&
+	    !function->has_indirect_edges && program->patched_jumps.count == 0 &&
+	    !address_set_has(&program->not_returning, function->address))
+		address_set_add(&program->returning, function->address);
+}
+
 static void trace_function(struct function_builder *builder, uint64_t address, unsigned flags,
 			   bool doubts_calls)
 {
 	forget_last_function(builder);
 	start_function(builder, address, flags);
 	builder->doubts_calls = doubts_calls;
-	trace_edge(builder, (struct pending_edge){address, NO_INSN, EDGE_NEXT, STACK_AT_ENTRY});
+	trace_edge(builder, (struct pending_edge){address, NO_INSN, EDGE_NEXT, PATH_AT_ENTRY});
+	note_if_it_returns(builder);
 	find_indirect_targets(builder);
 }
 
@@ -193,11 +220,17 @@ const struct function *function_build(struct function_builder *builder, uint64_t
 	trace_function(builder, address, flags, false);
 	if (trace_trusted_wrongly(builder))
 		trace_function(builder, address, flags, true);
-	builder_update_graph(builder);
 	indirect_finish(builder);
 	if (builder->unwind.damaged)
 		builder_give_up(builder, "damaged exception table");
 
+	if (builder_fills_main_part(builder)) {
+		builder->runs.items[0].end = builder->extent.limit;
+		builder->runs.count = 1;
+	}
+	function->insns = builder->insns.items;
+	function->insn_count = (uint32_t)builder->insns.count;
+	function->return_form = paths_return_form(&builder->paths);
 	function->runs = builder->runs.items;
 	function->run_count = builder->runs.count;
 	function->new_callees = builder->new_callees.items;
@@ -205,6 +238,12 @@ const struct function *function_build(struct function_builder *builder, uint64_t
 	function->table_jumps = builder->table_jumps.items;
 	function->table_jump_count = builder->table_jumps.count;
 	return function;
+}
+
+const struct graph *function_graph(const struct function *function)
+{
+	builder_update_graph(function->builder);
+	return &function->builder->graph;
 }
 
 uint64_t function_shape(const struct function *function)
@@ -215,8 +254,8 @@ uint64_t function_shape(const struct function *function)
 	 * Stored baselines hold this hash. It takes in only registers, which no linker chooses, and it
 	 * is a sum, so that the order in which the code was found plays no part.
 	 */
-	for (uint32_t i = 0; i < function->graph.insn_count; i++) {
-		const struct insn *insn = &function->graph.insns[i];
+	for (uint32_t i = 0; i < function->insn_count; i++) {
+		const struct insn *insn = &function->insns[i];
 		uint64_t registers = htole64(insn->reads << 32 | (insn->writes & REGSET_GENERAL));
 
 		if (insn->op != OP_NOP)

@@ -68,8 +68,7 @@ static void collect_labels(struct function_builder *builder)
 		add_label(builder, (struct label){program->stored.items[index].target,
 						  program->stored.items[index].relocated, false});
 	builder_update_graph(builder);
-	references_find(program, &builder->function.graph, &builder->graph_arena, add_computed_label,
-			builder);
+	references_find(program, &builder->graph, &builder->graph_arena, add_computed_label, builder);
 }
 
 static bool is_reached_indirectly(const struct function_builder *builder, uint64_t address)
@@ -82,7 +81,7 @@ static bool is_reached_indirectly(const struct function_builder *builder, uint64
 static void offer_label(struct function_builder *builder, size_t jump_index, struct label label)
 {
 	struct open_jump *jump = &builder->jumps.items[jump_index];
-	struct pending_edge edge = {label.address, jump->insn, EDGE_INDIRECT, jump->stack};
+	struct pending_edge edge = {label.address, jump->insn, EDGE_INDIRECT, jump->state};
 	bool is_internal = stays_in_function(builder, jump);
 
 	if (!unwind_view_same_frame(&builder->unwind, builder->insns.items[jump->insn].address,
@@ -188,7 +187,7 @@ static bool assume_target(struct function_builder *builder, uint64_t target)
 		    unwind_view_same_frame(&builder->unwind, builder->insns.items[jump->insn].address,
 					   target)) {
 			trace_edge(builder,
-				   (struct pending_edge){target, jump->insn, EDGE_ASSUMED, jump->stack});
+				   (struct pending_edge){target, jump->insn, EDGE_ASSUMED, jump->state});
 			adopted = true;
 		}
 	}
@@ -258,7 +257,7 @@ static void add_side_edge(struct function_builder *builder, uint32_t from, uint6
 
 	if (next == from + 1 && builder->exits.items[from] == BLOCK_STAYS)
 		vector_push(&builder->links, (struct link){from, next, EDGE_NEXT});
-	trace_edge(builder, (struct pending_edge){to, from, kind, {STACK_UNKNOWN, STACK_UNKNOWN}});
+	trace_edge(builder, (struct pending_edge){to, from, kind, PATH_UNKNOWN});
 }
 
 /* With -fnon-call-exceptions, and after a call was optimised away, a site holds no call. */
@@ -330,6 +329,8 @@ static void add_resume_point(void *context, const struct reference *reference)
 
 static bool has_leftover(const struct function_builder *builder)
 {
+	if (builder_fills_main_part(builder))
+		return false;
 	vector_for_each (run, &builder->runs)
 		if (builder_leftover_after(builder, run->end))
 			return true;
@@ -348,8 +349,7 @@ static bool reach_resume_points(struct function_builder *builder)
 	if (!builder->function.fde || !builder->extent.covering || !has_leftover(builder))
 		return false;
 	builder_update_graph(builder);
-	references_find(builder->program, &builder->function.graph, &builder->graph_arena, add_resume_point,
-			&points);
+	references_find(builder->program, &builder->graph, &builder->graph_arena, add_resume_point, &points);
 	vector_for_each (point, &points.found) {
 		uint32_t from = builder_find(builder, point->source);
 
@@ -382,8 +382,10 @@ bool indirect_adopt_leftovers(struct function_builder *builder)
 
 void indirect_finish(struct function_builder *builder)
 {
-	struct graph *graph = &builder->function.graph;
+	struct graph *graph = &builder->graph;
 
+	if (builder->jumps.count)
+		builder_update_graph(builder);
 	vector_for_each (jump, &builder->jumps) {
 		struct block *block = &graph->blocks[graph->block_of[jump->insn]];
 
@@ -395,5 +397,7 @@ void indirect_finish(struct function_builder *builder)
 			block->exit = builder_exit_by_jump(builder, builder->insns.items[jump->insn].address);
 		else
 			builder_give_up(builder, "indirect jump with unknown targets");
+		if (block->exit == BLOCK_TAIL_CALLS)
+			paths_leave(&builder->paths, jump->state);
 	}
 }

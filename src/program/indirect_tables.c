@@ -23,7 +23,7 @@ static void add_target(struct table_reader *reader, struct open_jump *jump, uint
 		       enum edge_kind kind)
 {
 	uint64_t *seen = map_insert(&reader->targets, target);
-	struct pending_edge edge = {target, jump->insn, kind, jump->stack};
+	struct pending_edge edge = {target, jump->insn, kind, jump->state};
 
 	if (*seen)
 		return;
@@ -198,7 +198,7 @@ static bool read_table(struct table_reader *reader, struct open_jump *jump, cons
 
 static void examine_jump(struct table_reader *reader, struct open_jump *jump)
 {
-	const struct insn *insn = &reader->builder->function.graph.insns[jump->insn];
+	const struct insn *insn = &reader->builder->graph.insns[jump->insn];
 	struct search_results definitions = {.insns = {insn}, .count = 1};
 	struct jump_table table;
 
@@ -211,7 +211,7 @@ static void examine_jump(struct table_reader *reader, struct open_jump *jump)
 		if (!jump_table_match(&table, &reader->values, insn, definitions.insns[i]) ||
 		    !read_table(reader, jump, &table))
 			jump->is_settled = false;
-	if (!jump->has_table && jump->stack.sp == STACK_UNKNOWN)
+	if (!jump->has_table && jump->state.stack.sp == STACK_UNKNOWN)
 		jump->switches_stack = values_is_on_other_stack(&reader->values, insn);
 }
 
@@ -219,7 +219,7 @@ static void open_reader(struct table_reader *reader, struct function_builder *bu
 {
 	*reader = (struct table_reader){.builder = builder, .values = {.program = builder->program}};
 	builder_update_graph(builder);
-	search_init(&reader->values.search, &builder->function.graph, &builder->graph_arena);
+	search_init(&reader->values.search, &builder->graph, &builder->graph_arena);
 }
 
 /* Tracing moves the instructions, so it must wait until the graph has been read. */

@@ -75,18 +75,10 @@ static void add_landing_pads(struct return_finder *finder, uint32_t question, co
 	struct cfi_lsda lsda;
 	struct cfi_call_site site;
 
-	if (fde && unwind_tables_open_lsda(&lsda, &program->unwind, fde, program->image))
+	if (fde && fde->lsda && unwind_tables_open_lsda(&lsda, &program->unwind, fde, program->image))
 		while (cfi_lsda_next(&lsda, &site) && site.start < fde->end)
 			if (site.landing_pad && site.action)
 				add_path(finder, question, site.landing_pad);
-}
-
-static bool is_stub_of_setjmp(const struct program *program, uint64_t address)
-{
-	uint64_t slot = callee_stub_slot(program, address);
-	const struct pointer *pointer = slot ? pointers_at(&program->pointers, slot) : NULL;
-
-	return pointer && pointer->name && callee_name_returns_twice(pointer->name);
 }
 
 static uint32_t open_question(struct return_finder *finder, uint64_t address)
@@ -102,8 +94,6 @@ static uint32_t open_question(struct return_finder *finder, uint64_t address)
 
 	*number = index + 1;
 	vector_push(&finder->questions, question);
-	if (program->names_setjmp && is_stub_of_setjmp(program, address))
-		address_set_add(&program->returning_twice, address);
 	add_landing_pads(finder, index, question.extent.start ? question.extent.start->fde : NULL);
 	add_path(finder, index, address);
 	return index;
@@ -167,7 +157,29 @@ static uint64_t slot_of_branch(const struct program *program, const struct open_
 	program_decode(program, address, &branch);
 	if (branch.target_reg == REG_MEMORY)
 		return callee_slot(&branch, &branch);
-	return branch.flow == FLOW_INDIRECT_JUMP ? callee_stub_slot(program, question->address) : 0;
+	if (branch.flow != FLOW_INDIRECT_JUMP)
+		return 0;
+	return callee_stub_slot(program, question->address);
+}
+
+static bool is_stub_of_setjmp(const struct program *program, uint64_t address, uint64_t slot)
+{
+	const struct pointer *pointer = slot ? pointers_at(&program->pointers, slot) : NULL;
+
+	return pointer && pointer->name && callee_name_returns_twice(pointer->name) &&
+	       callee_stub_slot(program, address) == slot;
+}
+
+static void follow_indirect_jump(struct return_finder *finder, uint32_t index, uint64_t address)
+{
+	const struct program *program = finder->program;
+	const struct open_question *question = &finder->questions.items[index];
+	uint64_t slot = slot_of_branch(program, question, address);
+
+	if (program->names_setjmp && is_stub_of_setjmp(program, question->address, slot))
+		address_set_add(&program->returning_twice, question->address);
+	if (pass_slot(finder, slot, (struct open_path){0, index, 0}))
+		conclude_returns(finder, index);
 }
 
 /* Handles one instruction that is more than a step to the next; returns whether the path goes on. */
@@ -193,10 +205,7 @@ static bool walk_over(struct return_finder *finder, uint32_t index, uint64_t add
 		return pass_slot(finder, slot_of_branch(program, &finder->questions.items[index], address),
 				 after);
 	case FLOW_INDIRECT_JUMP:
-		after.address = 0;
-		if (pass_slot(finder, slot_of_branch(program, &finder->questions.items[index], address),
-			      after))
-			conclude_returns(finder, index);
+		follow_indirect_jump(finder, index, address);
 		return false;
 	case FLOW_TRAP:
 		return false;
@@ -217,7 +226,14 @@ static void walk(struct return_finder *finder, struct open_path path)
 
 	if (!question->extent.start && is_within(question, path.address))
 		end = MIN(limit, question->address + LONGEST_GUESSED_CALLEE);
-	for (size_t offset = 0; offset < bytes.size && path.address + offset < end;) {
+	size_t size = path.address < end ? MIN(bytes.size, end - path.address) : 0;
+
+	for (size_t offset = 0; offset < size;) {
+		if (program->machine->straight_length)
+			offset += program->machine->straight_length(bytes.data + offset, size - offset);
+		if (offset == size)
+			break;
+
 		uint64_t address = path.address + offset;
 		struct insn_outline insn =
 			program->machine->outline(bytes.data + offset, bytes.size - offset, address);

@@ -1,13 +1,11 @@
 #include "program/program.h"
 
-#include "base/memory.h"
 #include "program/callees.h"
 #include "program/seeds.h"
 #include "program/unwind_tables.h"
 
 enum {
 	MOST_INNER_STARTS = 16, /* starts inside a function can hide it from a search, but only so many */
-	POSITIONS_PER_GROUP = 128,
 };
 
 static void note_well_known_names(struct program *program)
@@ -57,44 +55,16 @@ static void find_final_callees(struct program *program)
 	}
 }
 
-static size_t group_of(const struct program *program, const struct code_area *area, uint64_t address)
-{
-	return (area->first_position + ((address - area->address) >> program->code.alignment_shift)) /
-	       POSITIONS_PER_GROUP;
-}
-
-static void index_starts(struct program *program)
-{
-	size_t group_count = program->code.position_count / POSITIONS_PER_GROUP + 1;
-	uint32_t *before = memory_zeroed(group_count + 1, sizeof *before);
-
-	vector_for_each (start, &program->starts)
-		before[group_of(program, code_area_at(&program->code, start->address), start->address) + 1]++;
-	for (size_t group = 1; group <= group_count; group++)
-		before[group] += before[group - 1];
-	program->starts_before_group = before;
-}
-
-static size_t count_starts_up_to(const struct program *program, const struct code_area *area,
-				 uint64_t address)
-{
-	const uint32_t *before = &program->starts_before_group[group_of(program, area, address)];
-
-	if (before[0] == before[1])
-		return before[0];
-	return before[0] + sorted_count_below(program->starts.items + before[0], before[1] - before[0],
-					      sizeof(struct start), address + 1);
-}
-
 void program_init(struct program *program, const struct image *image, const struct machine *machine)
 {
 	*program = (struct program){.image = image, .machine = machine};
+	program->takes_addresses_as_numbers = image->header.e_type != ET_DYN && machine->insn_alignment == 1;
 	symbols_load(&program->symbols, image);
 	pointers_load(&program->pointers, image);
 	unwind_tables_load(&program->unwind, image);
 	code_init(&program->code, image, machine, &program->unwind);
 	seeds_find_starts(program);
-	index_starts(program);
+	sorted_index_init(&program->start_index, SORTED(&program->starts));
 	seeds_find_stored_addresses(program);
 	seeds_find_marked_data(program);
 	seeds_find_patched_jumps(program);
@@ -104,6 +74,7 @@ void program_init(struct program *program, const struct image *image, const stru
 	address_set_init(&program->returning, &program->code);
 	address_set_init(&program->not_returning, &program->code);
 	address_set_init(&program->returning_twice, &program->code);
+	address_set_init(&program->ordinary_callees, &program->code);
 	note_well_known_names(program);
 	vector_for_each (start, &program->starts)
 		if (!(start->flags & START_FRAGMENT))
@@ -116,9 +87,10 @@ void program_deinit(struct program *program)
 	address_set_deinit(&program->returning);
 	address_set_deinit(&program->not_returning);
 	address_set_deinit(&program->returning_twice);
+	address_set_deinit(&program->ordinary_callees);
 	map_deinit(&program->final_callees);
 	vector_deinit(&program->starts);
-	free(program->starts_before_group);
+	sorted_index_deinit(&program->start_index);
 	vector_deinit(&program->patched_jumps);
 	vector_deinit(&program->stored);
 	vector_deinit(&program->data);
@@ -130,7 +102,7 @@ void program_deinit(struct program *program)
 
 const struct start *program_start_at(const struct program *program, uint64_t address)
 {
-	return sorted_find(SORTED(&program->starts), address);
+	return sorted_index_find(&program->start_index, address);
 }
 
 struct extent program_extent(const struct program *program, uint64_t address)
@@ -140,7 +112,7 @@ struct extent program_extent(const struct program *program, uint64_t address)
 	if (!area)
 		return (struct extent){.limit = address};
 
-	size_t after = count_starts_up_to(program, area, address);
+	size_t after = sorted_index_count_below(&program->start_index, address + 1);
 	struct extent extent = {.limit = code_area_end(area)};
 
 	if (after < program->starts.count)

@@ -51,18 +51,16 @@ struct program {
 	VECTOR(struct start) starts;          /* by address */
 	VECTOR(struct stored_address) stored; /* by target */
 	VECTOR(struct address_range) data;    /* within the code, as symbols mark it; by address */
+	struct sorted_index start_index;
 
 	/* The callees and GOT slots that some function ends by calling, so a compiler knew that call not to
 	 * return. */
 	struct map final_callees;
 
+	bool takes_addresses_as_numbers; /* as x86-64 code does at a fixed address */
 	bool names_setjmp; /* some symbol or import does; else no call needs to be looked at for it */
 
 	VECTOR(struct patched_jump) patched_jumps; /* by site */
-
-	/* For each group of code positions, how many starts come before it. This narrows searches of
-	 * `starts`. */
-	uint32_t *starts_before_group;
 
 	/* A jump to one of these is a tail call. Exploring adds to it, but only between its rounds. */
 	struct address_set entries;
@@ -71,6 +69,8 @@ struct program {
 	struct address_set returning;
 	struct address_set not_returning;
 	struct address_set returning_twice;
+	/* Entries that return once, and that no function ends by calling: most callees, in one test. */
+	struct address_set ordinary_callees;
 };
 
 /* The image must outlive the program, which must not move. Damaged tables are used as far as they go. */

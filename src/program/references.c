@@ -3,8 +3,7 @@
 #include "flow/search.h"
 
 enum {
-	DEEPEST_CHAIN = 4,
-	PAGE_BYTES = 4096
+	DEEPEST_CHAIN = 4
 };
 
 struct finder {
@@ -113,7 +112,7 @@ static void follow(struct finder *finder, struct tracked value)
 
 static bool page_holds_code(const struct code *code, uint64_t page)
 {
-	const struct code_area *area = sorted_floor(SORTED(&code->areas), page + PAGE_BYTES - 1);
+	const struct code_area *area = sorted_floor(SORTED(&code->areas), page + CODE_PAGE_SIZE - 1);
 
 	return area && code_area_end(area) > page;
 }
@@ -136,13 +135,12 @@ static void examine_fixed_load(struct finder *finder, const struct insn *load)
 		follow(finder, value);
 }
 
-/* With fixed addresses, x86-64 takes a function's address as a plain number. */
 static void examine_constant(struct finder *finder, const struct insn *insn)
 {
 	const struct program *program = finder->program;
 	struct tracked value = {.source = insn, .holder = insn, .address = (uint64_t)insn->immediate};
 
-	if (program->machine->insn_alignment > 1 || !address_set_has(&program->entries, value.address))
+	if (!address_set_has(&program->entries, value.address))
 		return;
 	if (insn->op == OP_CONSTANT && insn->dst < REG_GENERAL_COUNT)
 		follow(finder, value);
@@ -150,27 +148,34 @@ static void examine_constant(struct finder *finder, const struct insn *insn)
 		report_escape(finder, &value);
 }
 
+static void examine_address(struct finder *finder, const struct insn *insn)
+{
+	const struct code *code = &finder->program->code;
+	struct tracked value = {insn,  insn, (uint64_t)insn->immediate, insn->attributes & INSN_PAGE,
+				false, 0};
+
+	if (insn->dst < REG_GENERAL_COUNT && (value.is_page ? page_holds_code(code, value.address)
+							    : code_area_at(code, value.address) != NULL))
+		follow(finder, value);
+}
+
+static void examine(struct finder *finder, const struct insn *insn)
+{
+	if (insn->op == OP_ADDRESS)
+		examine_address(finder, insn);
+	else if (insn_reads_fixed_address(insn))
+		examine_fixed_load(finder, insn);
+	else
+		examine_constant(finder, insn);
+}
+
 void references_find(const struct program *program, const struct graph *graph, struct arena *scratch,
 		     reference_visitor *visit, void *context)
 {
 	struct finder finder = {
 		.program = program, .graph = graph, .scratch = scratch, .visit = visit, .context = context};
-	bool has_fixed_addresses = program->image->header.e_type != ET_DYN;
 
-	for (const struct insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++) {
-		if (insn->op == OP_ADDRESS) {
-			struct tracked value = {
-				insn,  insn, (uint64_t)insn->immediate, insn->attributes & INSN_PAGE,
-				false, 0};
-
-			if (insn->dst < REG_GENERAL_COUNT &&
-			    (value.is_page ? page_holds_code(&program->code, value.address)
-					   : code_area_at(&program->code, value.address) != NULL))
-				follow(&finder, value);
-		} else if (insn->memory.base == REG_NONE && (insn->memory.kind & ACCESS_READ)) {
-			examine_fixed_load(&finder, insn);
-		} else if (has_fixed_addresses && (insn->op == OP_CONSTANT || insn->op == OP_STORE)) {
-			examine_constant(&finder, insn);
-		}
-	}
+	for (const struct insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++)
+		if (references_may_start_at(program, insn))
+			examine(&finder, insn);
 }

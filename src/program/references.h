@@ -16,6 +16,25 @@ struct reference {
 	uint32_t size; /* of data, if the code shows it; else 0 */
 };
 
+static inline bool insn_reads_fixed_address(const struct insn *insn)
+{
+	return (insn->memory.kind & (ACCESS_READ | ACCESS_SCATTERED)) == ACCESS_READ &&
+	       insn->memory.base == REG_NONE;
+}
+
+/* A quick test that holds for few instructions, and for all that references_find() would start from. */
+static inline bool references_may_start_at(const struct program *program, const struct insn *insn)
+{
+	const struct code *code = &program->code;
+
+	if (insn_reads_fixed_address(insn))
+		return true;
+	if (insn->op != OP_ADDRESS &&
+	    !(program->takes_addresses_as_numbers && (insn->op == OP_CONSTANT || insn->op == OP_STORE)))
+		return false;
+	return insn_target(insn) >= code->pages.start && insn_target(insn) < code->pages.end;
+}
+
 typedef void reference_visitor(void *context, const struct reference *reference);
 
 void references_find(const struct program *program, const struct graph *graph, struct arena *scratch,

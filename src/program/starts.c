@@ -40,21 +40,43 @@ static uint64_t after_leading_nop(const struct program *program, const struct cf
 		       : fde->start;
 }
 
+/* Whether the FDE's first instruction is a step forward, so that its first row is the CIE's. */
+static bool starts_with_initial_row(const struct program *program, const struct cfi_fde *fde)
+{
+	struct span instructions = cfi_fde_instructions(&program->unwind, fde);
+	size_t offset = 0;
+
+	while (offset < instructions.size && instructions.data[offset] == DW_CFA_nop)
+		offset++;
+	return offset == instructions.size ||
+	       (instructions.data[offset] > DW_CFA_advance_loc && instructions.data[offset] < DW_CFA_offset &&
+		cfi_fde_cie(&program->unwind, fde)->code_alignment);
+}
+
+static struct frame_rule rule_at(const struct program *program, struct cfi_rows *rows,
+				 const struct cfi_fde *fde, uint64_t address)
+{
+	cfi_rows_begin(rows, &program->unwind, fde);
+	return cfi_rows_seek(rows, address) ? frame_rule_of(program, fde, &rows->row)
+					    : (struct frame_rule){0};
+}
+
 static void add_unwind_entries(struct program *program)
 {
 	struct cfi_rows rows = {0};
+	const struct cfi_fde *with_initial_row = NULL; /* the last FDE, if `rule` is its CIE's */
+	struct frame_rule rule = {0};
 
 	vector_for_each (fde, &program->unwind.fdes) {
 		struct start start = {first_instruction(program, fde), fde->end, fde, NULL, START_DECLARED};
+		uint64_t address = after_leading_nop(program, fde);
+		bool has_initial_row = address == fde->start && starts_with_initial_row(program, fde);
 
-		cfi_rows_begin(&rows, &program->unwind, fde);
-		if (cfi_rows_seek(&rows, after_leading_nop(program, fde))) {
-			struct frame_rule rule = frame_rule_of(program, fde, &rows.row);
-
-			if (rule.state == FRAME_BUILT ||
-			    (rule.is_signed && !starts_with_signing(program, fde)))
-				start.flags |= START_FRAGMENT;
-		}
+		if (!has_initial_row || !with_initial_row || with_initial_row->cie != fde->cie)
+			rule = rule_at(program, &rows, fde, address);
+		with_initial_row = has_initial_row ? fde : NULL;
+		if (rule.state == FRAME_BUILT || (rule.is_signed && !starts_with_signing(program, fde)))
+			start.flags |= START_FRAGMENT;
 		add_start(program, start);
 	}
 	cfi_rows_deinit(&rows);
@@ -161,6 +183,7 @@ static void merge_equal_starts(struct program *program)
 
 void seeds_find_starts(struct program *program)
 {
+	vector_reserve(&program->starts, program->unwind.fdes.count + program->symbols.by_address.count);
 	add_unwind_entries(program);
 	seeds_add_go_functions(program);
 	add_symbols(program);

@@ -24,7 +24,7 @@ void seeds_find_patched_jumps(struct program *program)
 	sorted_sort(SORTED(&program->patched_jumps));
 }
 
-bool static_keys_follow(struct function_builder *builder, uint32_t index, struct stack_position stack)
+bool static_keys_follow(struct function_builder *builder, uint32_t index, struct path_state state)
 {
 	const struct insn *insn = &builder->insns.items[index];
 	const struct patched_jump *jump =
@@ -32,7 +32,7 @@ bool static_keys_follow(struct function_builder *builder, uint32_t index, struct
 
 	if (!jump || (insn->op != OP_NOP && insn->flow != FLOW_JUMP))
 		return false;
-	vector_push(&builder->pending, (struct pending_edge){jump->target, index, EDGE_TAKEN, stack});
-	vector_push(&builder->pending, (struct pending_edge){insn_end(insn), index, EDGE_NEXT, stack});
+	vector_push(&builder->pending, (struct pending_edge){jump->target, index, EDGE_TAKEN, state});
+	vector_push(&builder->pending, (struct pending_edge){insn_end(insn), index, EDGE_NEXT, state});
 	return true;
 }

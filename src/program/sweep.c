@@ -64,7 +64,7 @@ void sweep_update_gaps(struct explorer *explorer)
 /* Random bytes seldom decode all the way to a return or to a call of something. */
 static bool looks_like_function(const struct program *program, const struct function *function)
 {
-	const struct graph *graph = &function->graph;
+	const struct graph *graph = function_graph(function);
 
 	if (function->implausible)
 		return false;
@@ -108,7 +108,7 @@ static bool try_function(struct sweep *sweep, uint64_t address)
 	if (!function)
 		return false;
 	if (!looks_like_function(sweep->program, function) || !calls_only_code(sweep->program, function)) {
-		sweep->waste_left -= function->graph.insn_count;
+		sweep->waste_left -= function->insn_count;
 		return false;
 	}
 	explorer_accept(sweep->explorer, sweep->worker, function, sweep->gap);

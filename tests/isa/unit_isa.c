@@ -1,5 +1,6 @@
 #include "base/util.h"
 #include "invariants.h"
+#include "isa/decode_cache.h"
 #include "support/unit.h"
 
 #include <elf.h>
@@ -63,6 +64,37 @@ TEST(x86_64_outline_on_every_opcode_and_modrm)
 	}
 }
 
+static uint32_t mark_by_operation(const void *context __attribute__((unused)), const struct insn *insn)
+{
+	return insn->op;
+}
+
+/* Each word comes twice, at two addresses, and then with other low bits, where offsets are. */
+TEST(cached_decoding_is_plain_decoding)
+{
+	struct decode_cache cache;
+	uint64_t seed = 3;
+	uint32_t word = 0;
+
+	decode_cache_init(&cache, &machine_aarch64, mark_by_operation, NULL, 1000);
+	for (unsigned i = 0; i < 3000000; i++) {
+		uint64_t address = random_next(&seed) * CACHED_WORD_SIZE;
+		uint8_t bytes[CACHED_WORD_SIZE];
+		struct insn cached;
+		struct insn plain;
+
+		store_unsigned(bytes, sizeof bytes, false, word);
+		machine_aarch64.decode(bytes, sizeof bytes, address, &plain);
+		assert_int_equal(decode_cached(&cache, bytes, address, &cached), plain.op);
+		assert_memory_equal(&cached, &plain, sizeof plain);
+		if (machine_aarch64.straight_length(bytes, sizeof bytes))
+			assert_true(plain.flow == FLOW_NEXT || plain.flow == FLOW_UNKNOWN);
+		if (i % 3 != 0)
+			word ^= (uint32_t)random_next(&seed) & (i % 3 == 1 ? 0x7ffe0 : UINT32_MAX);
+	}
+	decode_cache_deinit(&cache);
+}
+
 static size_t padding(const struct machine *machine, const char *bytes, size_t available)
 {
 	return machine->padding_length((const uint8_t *)bytes, available);
@@ -102,6 +134,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_bytes_of_every_length),
 		cmocka_unit_test(x86_64_outline_on_every_opcode_and_modrm),
+		cmocka_unit_test(cached_decoding_is_plain_decoding),
 		cmocka_unit_test(padding_is_nops_zeros_and_int3),
 		cmocka_unit_test(dwarf_numbers),
 	};

@@ -130,22 +130,6 @@ static bool needs_replay(const struct block *block)
 	       (block->ops & OP_BIT(OP_AUTHENTICATE));
 }
 
-/* A leaf that only ever returns through an untouched link register cannot have a gap. */
-static bool leaves_return_address_alone(const struct function_audit *audit)
-{
-	const struct graph *graph = audit->graph;
-	unsigned link = audit->machine->link_register;
-
-	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
-		const struct insn *last = block_last(graph, block);
-
-		if (regset_has(block->writes, link) ||
-		    (block->exit == BLOCK_RETURNS && (last->target_reg != link || insn_authenticates(last))))
-			return false;
-	}
-	return true;
-}
-
 /* Returns the SEEN_* facts. */
 static uint32_t check_exits(struct function_audit *audit)
 {
@@ -169,16 +153,29 @@ static uint32_t check_exits(struct function_audit *audit)
 	return checker.seen;
 }
 
-static void check_function(struct function_audit *audit)
+static void observe(struct function_audit *audit, uint32_t seen)
 {
 	const struct function *function = audit->function;
-	uint32_t seen = leaves_return_address_alone(audit) ? 0 : check_exits(audit);
 
-	if (function->fde && audit->graph->insns[0].pad)
+	if (function->fde && function->insns[0].pad)
 		seen |= SEEN_COMPILED_PAD;
 	/* The toolchain's start-up code says nothing about how the rest was built. */
 	if (!(function->flags & START_STARTUP))
 		audit_observe(audit, seen);
+}
+
+static bool passes_at_a_glance(struct function_audit *audit)
+{
+	enum return_form form = audit->function->return_form;
+
+	if (form != RETURN_UNUSUAL)
+		observe(audit, form == RETURN_SIGNED ? SEEN_SIGNING : 0);
+	return form != RETURN_UNUSUAL;
+}
+
+static void check_function(struct function_audit *audit)
+{
+	observe(audit, check_exits(audit));
 }
 
 extern const struct check check_pac_ret;
@@ -209,6 +206,7 @@ const struct check check_pac_ret = {
 	.rules = (const struct rule *const[]){&rule_unprotected_return, &rule_unprotected_tail_call,
 					      &rule_mismatched_authentication, &rule_pac_ret_absent, NULL},
 	.elf_machine = EM_AARCH64,
+	.passes_at_a_glance = passes_at_a_glance,
 	.check_function = check_function,
 	.absent_rule = &rule_pac_ret_absent,
 	.is_used = is_used,

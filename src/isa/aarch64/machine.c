@@ -74,6 +74,8 @@ const struct machine machine_aarch64 = {
 
 	.decode = aarch64_decode,
 	.outline = aarch64_outline,
+	.straight_length = aarch64_straight_length,
+	.offset_fields = aarch64_offset_fields,
 	.padding_length = padding_length,
 	.landing_kind = landing_kind,
 	.register_name = register_name,

@@ -232,7 +232,7 @@ static bool attempt(struct tracker *tracker, const struct domain *domain)
 struct frame_analysis *frame_analyse(const struct program *program, const struct function *function,
 				     struct arena *arena)
 {
-	const struct graph *graph = &function->graph;
+	const struct graph *graph = function_graph(function);
 	struct frame_analysis *analysis = arena_new(arena, struct frame_analysis, 1);
 	struct tracker tracker = {
 		.program = program,

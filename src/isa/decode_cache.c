@@ -10,16 +10,37 @@ enum {
 	INSNS_PER_RECORD = 8,
 };
 
-static struct offset_recipe recipe_for(struct offset_field field)
+static struct number_recipe recipe_for(const struct number_field *field)
 {
-	if (field.width == 0)
-		return (struct offset_recipe){.other_bits = UINT32_MAX};
-	return (struct offset_recipe){
-		.to_top = UINT64_C(1) << (64 - field.position - field.width),
-		.origin_mask = UINT64_MAX << field.origin_alignment,
-		.other_bits = ~(((UINT32_C(1) << field.width) - 1) << field.position),
-		.back_down = 64 - field.width - field.scale,
+	bool is_unsigned = field->use == NUMBER_CONSTANT || field->use == NUMBER_OFFSET;
+	bool is_offset = field->use == NUMBER_OFFSET || field->use == NUMBER_SIGNED_OFFSET;
+	unsigned width_with_sign = field->width + is_unsigned;
+	struct number_recipe recipe = {
+		.other_bits = ~(((UINT32_C(1) << field->width) - 1) << field->position),
+		.up = 64 - field->position - width_with_sign,
+		.down = 64 - width_with_sign - field->scale,
+		.member = is_offset ? offsetof(struct insn, memory.offset) : offsetof(struct insn, immediate),
 	};
+
+	if (field->use == NUMBER_FROM_PC)
+		recipe.address_mask = UINT64_MAX;
+	else if (field->use == NUMBER_FROM_PAGE)
+		recipe.address_mask = -(uint64_t)ADDRESS_PAGE_SIZE;
+	return recipe;
+}
+
+static void write_recipes(struct decode_cache *cache)
+{
+	for (uint32_t i = 0; i < ARRAY_LENGTH(cache->recipes); i++)
+		cache->recipes[i] = (struct number_recipe){.other_bits = UINT32_MAX};
+	for (const struct number_field *field = cache->machine->number_fields; field->mask; field++) {
+		struct number_recipe recipe = recipe_for(field);
+
+		for (uint32_t i = field->match >> (32 - RECIPE_INDEX_BITS); i < ARRAY_LENGTH(cache->recipes);
+		     i++)
+			if ((i << (32 - RECIPE_INDEX_BITS) & field->mask) == field->match)
+				cache->recipes[i] = recipe;
+	}
 }
 
 void decode_cache_init(struct decode_cache *cache, const struct machine *machine, insn_marker *mark,
@@ -31,45 +52,46 @@ void decode_cache_init(struct decode_cache *cache, const struct machine *machine
 	cache->mark = mark;
 	cache->mark_context = mark_context;
 	cache->records = NULL;
-	if (!machine->offset_fields)
+	cache->tags = NULL;
+	if (!machine->number_fields)
 		return;
-	for (size_t top = 0; top < ARRAY_LENGTH(cache->recipes); top++)
-		cache->recipes[top] = recipe_for(machine->offset_fields[top]);
+	write_recipes(cache);
 	while (count < MOST_RECORDS && count * INSNS_PER_RECORD < insn_count)
 		count *= 2;
 	cache->index_mask = (uint32_t)count - 1;
-	cache->records = aligned_alloc(sizeof(struct insn), count * sizeof(struct insn));
+	cache->tags = memory_zeroed(count + 1, sizeof *cache->tags);
+	cache->records = aligned_alloc(sizeof(struct insn), (count + 1) * sizeof(struct insn));
 	if (!cache->records)
 		memory_exhausted();
-	/* The word 0 belongs in the first record, so it marks each of the others as free. */
-	for (size_t i = 0; i < count; i++)
-		cache->records[i].address = 0;
-	decode_cache_fill(cache, cache->records, 0, 0);
+	/* The word 0 belongs in the first record, so as a key it marks each of the others as free. */
+	decode_cache_fill(cache, 0, 0, 0);
 }
 
 void decode_cache_deinit(struct decode_cache *cache)
 {
+	free(cache->tags);
 	free(cache->records);
-	cache->records = NULL;
 }
 
-static void decode_word(const struct decode_cache *cache, uint32_t word, uint64_t address,
-			struct insn *record)
+static void fill_record(struct decode_cache *cache, size_t index, uint32_t word, uint64_t address)
 {
 	uint32_t bytes = htole32(word);
 
-	cache->machine->decode((const uint8_t *)&bytes, sizeof bytes, address, record);
-	record->address = (uint64_t)cache->mark(cache->mark_context, record) << 32 | word;
+	cache->machine->decode((const uint8_t *)&bytes, sizeof bytes, address, &cache->records[index]);
+	cache->tags[index] =
+		(struct record_tag){word, cache->mark(cache->mark_context, &cache->records[index])};
 }
 
-const struct insn *decode_cache_fill(struct decode_cache *cache, struct insn *record, uint32_t key,
-				     uint64_t address)
+size_t decode_cache_fill(struct decode_cache *cache, size_t index, uint32_t key, uint64_t address)
 {
-	decode_word(cache, key, 0, record);
-	if (cache->machine->offset_fields[key >> 24].width || !(record->attributes & INSN_PC_RELATIVE))
-		return record;
-	/* The rare forms whose offset is not in the table, such as literal loads, are decoded each time. */
-	decode_word(cache, 0, 0, record);
-	decode_word(cache, key, address, &cache->uncached);
-	return &cache->uncached;
+	size_t spare = (size_t)cache->index_mask + 1;
+
+	fill_record(cache, index, key, 0);
+	if (!(cache->records[index].attributes & INSN_PC_RELATIVE) ||
+	    decode_cache_recipe(cache, key)->address_mask)
+		return index;
+	/* Rare forms depend on their address with no number field, as literal loads do. */
+	fill_record(cache, index, 0, 0);
+	fill_record(cache, spare, key, address);
+	return spare;
 }

@@ -1,7 +1,7 @@
 /*
  * Decodes the words of a fixed-width machine as machine->decode() does, but remembers those that it has
  * seen. Compiled code repeats few words often, and copying a record is several times cheaper than working
- * it out. Branches that differ only in their offsets share a record. One thread uses a cache at a time.
+ * it out. Words that differ only in a number field share a record. One thread uses a cache at a time.
  */
 #pragma once
 
@@ -10,61 +10,79 @@
 
 enum {
 	CACHED_WORD_SIZE = 4,
-	/* 4096 records fit a core's own cache, and hold about four words in five. */
+	/* 4096 records fit a core's own cache, and hold about seven words in eight. */
 	CACHE_INDEX_BITS = 12,
+	RECIPE_INDEX_BITS = 11,
 };
 
-/* An offset_field, in a form that can be applied to any word without a test. */
-struct offset_recipe {
-	uint64_t to_top; /* a factor that moves the field to the top of 64 bits */
-	uint64_t origin_mask;
+/* A number_field, or the lack of one, in a form that can be applied without a test. */
+struct number_recipe {
 	uint32_t other_bits;
-	uint32_t back_down; /* a shift that leaves the offset in bytes */
+	uint8_t up;            /* shifts the number to the top of 64 bits */
+	uint8_t down;          /* and back, which extends its sign and scales it */
+	uint8_t member;        /* its offset in struct insn */
+	uint64_t address_mask; /* the bits of the instruction's address that are added too */
 };
 
 /* Sums an instruction up in bits of the user's own. It must not look at addresses. */
 typedef uint32_t insn_marker(const void *context, const struct insn *insn);
 
+struct record_tag {
+	uint32_t key; /* a word with the number 0 */
+	uint32_t marks;
+};
+
 struct decode_cache {
 	const struct machine *machine;
 	insn_marker *mark;
 	const void *mark_context;
-	struct offset_recipe recipes[256]; /* by a word's top byte */
-	/* Decoded with no offset at address 0, and with marks << 32 | word in place of the address. */
+	struct number_recipe recipes[1 << RECIPE_INDEX_BITS]; /* by a word's top bits */
+	/*
+	 * A record is its tag's word, decoded at address 0. The tags stand apart so that they stay close to
+	 * the core: only they are branched on. The last record is for a word that cannot be kept.
+	 */
 	struct insn *records;
+	struct record_tag *tags;
 	uint32_t index_mask;
-	struct insn uncached;
 };
 
 /*
- * `records` stays NULL if the machine has no offset fields, and the cache must not be used then.
+ * `records` stays NULL if the machine has no number fields, and the cache must not be used then.
  * `insn_count` is about how many instructions there are to decode; it limits the cache's size.
  */
 void decode_cache_init(struct decode_cache *cache, const struct machine *machine, insn_marker *mark,
 		       const void *mark_context, size_t insn_count);
 void decode_cache_deinit(struct decode_cache *cache);
 
-/* For decode_cached() alone. Gives `record`, filled in, or another that holds for this address only. */
-const struct insn *decode_cache_fill(struct decode_cache *cache, struct insn *record, uint32_t key,
-				     uint64_t address);
+/* For decode_cached() alone. Gives the index of the record that it has filled in. */
+size_t decode_cache_fill(struct decode_cache *cache, size_t index, uint32_t key, uint64_t address);
+
+static inline const struct number_recipe *decode_cache_recipe(const struct decode_cache *cache, uint32_t word)
+{
+	return &cache->recipes[word >> (32 - RECIPE_INDEX_BITS)];
+}
 
 /* Returns the instruction's marks. */
 static inline uint32_t decode_cached(struct decode_cache *cache, const uint8_t *bytes, uint64_t address,
 				     struct insn *insn)
 {
 	uint32_t word = (uint32_t)load_unsigned(bytes, CACHED_WORD_SIZE, false);
-	const struct offset_recipe *recipe = &cache->recipes[word >> 24];
+	const struct number_recipe *recipe = decode_cache_recipe(cache, word);
 	uint32_t key = word & recipe->other_bits;
-	uint64_t offset = (uint64_t)((int64_t)((word ^ key) * recipe->to_top) >> recipe->back_down);
-	uint64_t moved_by = (address & recipe->origin_mask) + offset;
 	uint32_t hash = (key * UINT32_C(0x9e3779b1)) >> (32 - CACHE_INDEX_BITS);
-	struct insn *place = &cache->records[hash & cache->index_mask];
-	const struct insn *record = __builtin_expect((uint32_t)place->address == key, true)
-					    ? place
-					    : decode_cache_fill(cache, place, key, address);
+	size_t index = hash & cache->index_mask;
+
+	if (__builtin_expect(cache->tags[index].key != key, false))
+		index = decode_cache_fill(cache, index, key, address);
+
+	const struct insn *record = &cache->records[index];
+	uint64_t number = (uint64_t)((int64_t)((uint64_t)(word ^ key) << recipe->up) >> recipe->down);
+	uint64_t member = *(const uint64_t *)((const char *)record + recipe->member) + number +
+			  (address & recipe->address_mask);
+	uint32_t marks = cache->tags[index].marks;
 
 	*insn = *record;
+	*(uint64_t *)((char *)insn + recipe->member) = member;
 	insn->address = address;
-	insn->immediate = (int64_t)((uint64_t)record->immediate + moved_by);
-	return (uint32_t)(record->address >> 32);
+	return marks;
 }

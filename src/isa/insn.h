@@ -148,6 +148,10 @@ enum {
 };
 
 enum {
+	ADDRESS_PAGE_SIZE = 4096 /* of INSN_PAGE */
+};
+
+enum {
 	ACCESS_READ = 1 << 0,
 	ACCESS_WRITE = 1 << 1,
 	ACCESS_SCALED = 1 << 2,       /* offset and size are in units of (vector length in bytes / 16) */

@@ -12,15 +12,22 @@ struct insn_outline {
 	enum insn_flow flow;
 };
 
-/*
- * Where a 4-byte word keeps the signed offset from its own address to the one in `immediate`. That is
- * (address rounded down by `origin_alignment` bits) + (offset << scale) + what the other bits give.
- */
-struct offset_field {
+enum __attribute__((packed)) number_use {
+	NUMBER_CONSTANT,  /* unsigned, in `immediate` */
+	NUMBER_FROM_PC,   /* signed, and added to the instruction's address in `immediate` */
+	NUMBER_FROM_PAGE, /* the same, from the start of its 4 KiB page */
+	NUMBER_OFFSET,    /* unsigned, in `memory.offset` */
+	NUMBER_SIGNED_OFFSET,
+};
+
+/* Bits of a 4-byte instruction that add (number << scale) to one member of it, and decide nothing else. */
+struct number_field {
+	uint32_t mask; /* selects the instructions, by their top 11 bits */
+	uint32_t match;
 	uint8_t position;
-	uint8_t width; /* 0 if there is no such field */
+	uint8_t width;
 	uint8_t scale;
-	uint8_t origin_alignment;
+	enum number_use use;
 };
 
 struct machine {
@@ -56,8 +63,9 @@ struct machine {
 	 * NULL. */
 	size_t (*straight_length)(const uint8_t *bytes, size_t available);
 
-	/* For decode_cache.h, by a word's top byte. NULL unless all instructions are little-endian words. */
-	const struct offset_field *offset_fields;
+	/* For decode_cache.h; ends with a zeroed one. NULL unless all instructions are little-endian words.
+	 */
+	const struct number_field *number_fields;
 
 	/* The length of the filler (a nop, zeros, int3) that starts at `bytes`, or 0. */
 	size_t (*padding_length)(const uint8_t *bytes, size_t available);

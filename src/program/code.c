@@ -109,7 +109,7 @@ void code_init(struct code *code, const struct image *image, const struct machin
 	if (!code->largest)
 		return;
 	number_positions(code);
-	code->pages = (struct address_range){code->areas.items[0].address & -(uint64_t)CODE_PAGE_SIZE,
+	code->pages = (struct address_range){code->areas.items[0].address & -(uint64_t)ADDRESS_PAGE_SIZE,
 					     code_area_end(vector_last(&code->areas))};
 }
 

@@ -6,10 +6,6 @@
 #include "elf/image.h"
 #include "isa/machine.h"
 
-enum {
-	CODE_PAGE_SIZE = 4096 /* what adrp counts in */
-};
-
 /* An executable section, or an executable segment of a file that has no section headers. */
 struct code_area {
 	uint64_t address;

@@ -112,7 +112,7 @@ static void follow(struct finder *finder, struct tracked value)
 
 static bool page_holds_code(const struct code *code, uint64_t page)
 {
-	const struct code_area *area = sorted_floor(SORTED(&code->areas), page + CODE_PAGE_SIZE - 1);
+	const struct code_area *area = sorted_floor(SORTED(&code->areas), page + ADDRESS_PAGE_SIZE - 1);
 
 	return area && code_area_end(area) > page;
 }

@@ -44,4 +44,3 @@ static inline int64_t signed_bits(uint32_t word, unsigned position, unsigned wid
 void aarch64_decode(const uint8_t *bytes, size_t available, uint64_t address, struct insn *insn);
 struct insn_outline aarch64_outline(const uint8_t *bytes, size_t available, uint64_t address);
 size_t aarch64_straight_length(const uint8_t *bytes, size_t available);
-extern const struct offset_field aarch64_offset_fields[256];

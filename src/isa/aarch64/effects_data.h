@@ -62,10 +62,8 @@ static inline void address(struct insn *insn, unsigned dst, int64_t offset)
 
 static inline void page_address(struct insn *insn, unsigned dst, int64_t pages)
 {
-	const int64_t page_size = 4096;
-
-	address(insn, dst, pages * page_size);
-	insn->immediate &= -page_size;
+	address(insn, dst, pages * ADDRESS_PAGE_SIZE);
+	insn->immediate &= -(int64_t)ADDRESS_PAGE_SIZE;
 	insn->attributes |= INSN_PAGE;
 }
 

@@ -11,6 +11,21 @@ enum {
 	VECTOR_COUNT = 32
 };
 
+/* The commonest forms. The encoding tables stay the authority: a test holds these against them. */
+static const struct number_field number_fields[] = {
+	{0x7c000000, 0x14000000, 0, 26, 2, NUMBER_FROM_PC},       /* b, bl */
+	{0x7e000000, 0x34000000, 5, 19, 2, NUMBER_FROM_PC},       /* cbz, cbnz */
+	{0x7e000000, 0x36000000, 5, 14, 2, NUMBER_FROM_PC},       /* tbz, tbnz */
+	{0xff000000, 0x54000000, 5, 19, 2, NUMBER_FROM_PC},       /* b.cond */
+	{0x9f000000, 0x90000000, 5, 19, 14, NUMBER_FROM_PAGE},    /* adrp */
+	{0x7fe00000, 0x52800000, 5, 16, 0, NUMBER_CONSTANT},      /* movz */
+	{0xff800000, 0x39000000, 10, 12, 0, NUMBER_OFFSET},       /* ldrb, strb */
+	{0xff800000, 0xb9000000, 10, 12, 2, NUMBER_OFFSET},       /* ldr w, str w */
+	{0xff800000, 0xf9000000, 10, 12, 3, NUMBER_OFFSET},       /* ldr x, str x */
+	{0xff800000, 0xa9000000, 15, 7, 3, NUMBER_SIGNED_OFFSET}, /* ldp x, stp x */
+	{0},
+};
+
 static size_t padding_length(const uint8_t *bytes, size_t available)
 {
 	const uint32_t nop = 0xd503201f;
@@ -75,7 +90,7 @@ const struct machine machine_aarch64 = {
 	.decode = aarch64_decode,
 	.outline = aarch64_outline,
 	.straight_length = aarch64_straight_length,
-	.offset_fields = aarch64_offset_fields,
+	.number_fields = number_fields,
 	.padding_length = padding_length,
 	.landing_kind = landing_kind,
 	.register_name = register_name,

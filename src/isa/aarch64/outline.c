@@ -1,33 +1,27 @@
 /* Control flow alone. Common words take no data-dependent jump, which is most of a full decode's cost. */
 #include "isa/aarch64/aarch64.h"
 
-/* By a word's top byte. The default is FLOW_NEXT; with FLOW_UNKNOWN the other bytes decide. */
-static const enum insn_flow flows[256] = {
-	[0x00] = FLOW_UNKNOWN,          /* udf */
-	[0x14 ... 0x17] = FLOW_JUMP,    /* b */
-	[0x34 ... 0x37] = FLOW_BRANCH,  /* cbz, cbnz, tbz, tbnz */
-	[0x54] = FLOW_BRANCH,           /* b.cond */
-	[0x55] = FLOW_UNKNOWN,          /* retaasppc */
-	[0x74 ... 0x75] = FLOW_UNKNOWN, /* cb<cc> */
-	[0x94 ... 0x97] = FLOW_CALL,    /* bl */
-	[0xb4 ... 0xb7] = FLOW_BRANCH,  /* cbz, cbnz, tbz, tbnz */
-	[0xd4] = FLOW_UNKNOWN,          /* exceptions */
-	[0xd6 ... 0xd7] = FLOW_UNKNOWN, /* indirect branches */
-	[0xf4 ... 0xf5] = FLOW_UNKNOWN, /* cb<cc> */
+/* What a word's top byte says. The default is an instruction that does not branch. */
+struct shape {
+	enum insn_flow flow; /* FLOW_UNKNOWN if the other bytes decide */
+	uint8_t offset_position;
+	uint8_t offset_width;
 };
 
-const struct offset_field aarch64_offset_fields[256] = {
-	[0x14 ... 0x17] = {0, 26, 2, 0}, /* b */
-	[0x34 ... 0x35] = {5, 19, 2, 0}, /* cbz, cbnz */
-	[0x36 ... 0x37] = {5, 14, 2, 0}, /* tbz, tbnz */
-	[0x54] = {5, 19, 2, 0},          /* b.cond */
-	[0x90] = {5, 19, 14, 12},        /* adrp, whose top byte has two more bits of the offset */
-	[0x94 ... 0x97] = {0, 26, 2, 0}, /* bl */
-	[0xb0] = {5, 19, 14, 12},        /* adrp */
-	[0xb4 ... 0xb5] = {5, 19, 2, 0}, /* cbz, cbnz */
-	[0xb6 ... 0xb7] = {5, 14, 2, 0}, /* tbz, tbnz */
-	[0xd0] = {5, 19, 14, 12},        /* adrp */
-	[0xf0] = {5, 19, 14, 12},        /* adrp */
+static const struct shape shapes[256] = {
+	[0x00] = {FLOW_UNKNOWN, 0, 0},          /* udf */
+	[0x14 ... 0x17] = {FLOW_JUMP, 0, 26},   /* b */
+	[0x34 ... 0x35] = {FLOW_BRANCH, 5, 19}, /* cbz, cbnz */
+	[0x36 ... 0x37] = {FLOW_BRANCH, 5, 14}, /* tbz, tbnz */
+	[0x54] = {FLOW_BRANCH, 5, 19},          /* b.cond */
+	[0x55] = {FLOW_UNKNOWN, 0, 0},          /* retaasppc */
+	[0x74 ... 0x75] = {FLOW_UNKNOWN, 0, 0}, /* cb<cc> */
+	[0x94 ... 0x97] = {FLOW_CALL, 0, 26},   /* bl */
+	[0xb4 ... 0xb5] = {FLOW_BRANCH, 5, 19}, /* cbz, cbnz */
+	[0xb6 ... 0xb7] = {FLOW_BRANCH, 5, 14}, /* tbz, tbnz */
+	[0xd4] = {FLOW_UNKNOWN, 0, 0},          /* exceptions */
+	[0xd6 ... 0xd7] = {FLOW_UNKNOWN, 0, 0}, /* indirect branches */
+	[0xf4 ... 0xf5] = {FLOW_UNKNOWN, 0, 0}, /* cb<cc> */
 };
 
 static bool is_branch_always(uint32_t word)
@@ -49,24 +43,23 @@ static struct insn_outline outline_by_decoding(const uint8_t *bytes, size_t avai
 struct insn_outline aarch64_outline(const uint8_t *bytes, size_t available, uint64_t address)
 {
 	uint32_t word = available < WORD_SIZE ? 0 : read_word(bytes);
-	enum insn_flow flow = flows[word >> 24];
-	struct offset_field field = aarch64_offset_fields[word >> 24];
+	struct shape shape = shapes[word >> 24];
 
-	if (flow == FLOW_UNKNOWN || is_branch_always(word))
+	if (shape.flow == FLOW_UNKNOWN || is_branch_always(word))
 		return outline_by_decoding(bytes, available, address);
 
 	/* Masked rather than tested: the target is zero for FLOW_NEXT. */
-	uint64_t mask = -(uint64_t)(flow != FLOW_NEXT);
-	int64_t offset = signed_bits(word, field.position, field.width + !mask);
+	uint64_t mask = -(uint64_t)(shape.flow != FLOW_NEXT);
+	int64_t offset = signed_bits(word, shape.offset_position, shape.offset_width + !mask);
 
-	return (struct insn_outline){(address + offset * WORD_SIZE) & mask, WORD_SIZE, flow};
+	return (struct insn_outline){(address + offset * WORD_SIZE) & mask, WORD_SIZE, shape.flow};
 }
 
 size_t aarch64_straight_length(const uint8_t *bytes, size_t available)
 {
 	size_t length = 0;
 
-	while (length + WORD_SIZE <= available && flows[read_word(bytes + length) >> 24] == FLOW_NEXT)
+	while (length + WORD_SIZE <= available && shapes[read_word(bytes + length) >> 24].flow == FLOW_NEXT)
 		length += WORD_SIZE;
 	return length;
 }

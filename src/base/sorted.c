@@ -8,6 +8,7 @@
 enum {
 	MOST_DIGIT_BITS = 11,
 	LEAST_DIGIT_BITS = 4,
+	ITEMS_PER_BUCKET = 4,
 };
 
 /* Items of `width` words each, of which the first is the key. */
@@ -129,7 +130,7 @@ void sorted_index_init(struct sorted_index *index, const void *items, size_t cou
 
 	uint64_t span = sorted_key(items, count - 1, item_size) - index->lowest;
 
-	index->shift = MIN(bit_length(span / count), 63);
+	index->shift = MIN(bit_length(span / (count / ITEMS_PER_BUCKET + 1)), 63);
 	index->bucket_count = (span >> index->shift) + 1;
 	index->before = memory_zeroed(index->bucket_count + 1, sizeof *index->before);
 	for (size_t i = 0; i < count; i++)

@@ -51,7 +51,7 @@ static inline const void *sorted_find(const void *items, size_t count, size_t it
 
 /*
  * For a large array that is searched often, and neither moves nor changes. It cuts the keys' range into
- * about as many equal buckets as there are items, so a search looks at a few items only.
+ * equal buckets of a few items each, so a search touches little memory.
  */
 struct sorted_index {
 	const void *items;

@@ -88,11 +88,12 @@ static const char *check_function(void *context, unsigned worker, const struct f
 		.log = &run->logs[worker],
 	};
 
-	for (; audit.check < check_count; audit.check++) {
+	for (check_set left = run->audit.running; left; left &= left - 1) {
+		audit.check = (unsigned)__builtin_ctz(left);
+
 		const struct check *check = checks[audit.check];
 
-		if (!(run->audit.running >> audit.check & 1) ||
-		    (check->passes_at_a_glance && check->passes_at_a_glance(&audit)))
+		if (check->passes_at_a_glance && check->passes_at_a_glance(&audit))
 			continue;
 		audit.graph = function_graph(function);
 		check->check_function(&audit);

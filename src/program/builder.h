@@ -58,6 +58,7 @@ struct function_builder {
 	struct function function;
 	struct graph graph;
 	struct paths paths;
+	struct span bytes; /* from the entry to the end of its area */
 	struct extent extent;
 	struct arena arena;
 	struct arena graph_arena;

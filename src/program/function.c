@@ -19,7 +19,7 @@ struct function_builder *function_builder_create(const struct program *program)
 	builder->unwind.program = program;
 	builder->returns.program = program;
 	paths_init(&builder->paths, program->machine);
-	decode_cache_init(&builder->decoder, program->machine, stretch_mark, &builder->paths,
+	decode_cache_init(&builder->decoder, program->machine, stretch_mark, builder,
 			  program->code.position_count);
 	return builder;
 }
@@ -215,7 +215,8 @@ const struct function *function_build(struct function_builder *builder, uint64_t
 {
 	struct function *function = &builder->function;
 
-	if (code_at(&builder->program->code, address).size == 0)
+	builder->bytes = code_at(&builder->program->code, address);
+	if (builder->bytes.size == 0)
 		return NULL;
 	trace_function(builder, address, flags, false);
 	if (trace_trusted_wrongly(builder))

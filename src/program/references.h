@@ -22,17 +22,22 @@ static inline bool insn_reads_fixed_address(const struct insn *insn)
 	       insn->memory.base == REG_NONE;
 }
 
+/* The part of references_may_start_at() that looks at no address. */
+static inline bool references_form_is_relevant(const struct program *program, const struct insn *insn)
+{
+	uint32_t number_ops =
+		program->takes_addresses_as_numbers ? OP_BIT(OP_CONSTANT) | OP_BIT(OP_STORE) : 0;
+
+	return insn_reads_fixed_address(insn) | (bool)(OP_BIT(insn->op) & (OP_BIT(OP_ADDRESS) | number_ops));
+}
+
 /* A quick test that holds for few instructions, and for all that references_find() would start from. */
 static inline bool references_may_start_at(const struct program *program, const struct insn *insn)
 {
-	const struct code *code = &program->code;
+	struct address_range pages = program->code.pages;
 
-	if (insn_reads_fixed_address(insn))
-		return true;
-	if (insn->op != OP_ADDRESS &&
-	    !(program->takes_addresses_as_numbers && (insn->op == OP_CONSTANT || insn->op == OP_STORE)))
-		return false;
-	return insn_target(insn) >= code->pages.start && insn_target(insn) < code->pages.end;
+	return references_form_is_relevant(program, insn) &&
+	       (insn_reads_fixed_address(insn) || insn_target(insn) - pages.start < pages.end - pages.start);
 }
 
 typedef void reference_visitor(void *context, const struct reference *reference);

@@ -37,7 +37,8 @@ static inline bool is_in_frame(struct function_builder *builder, const struct ru
 bool follow_flow(struct function_builder *builder, struct run *run, uint32_t index);
 
 /*
- * Does all that is needed for the commonest calls and branches, after which the run goes on. False if this
- * is not one. The next instruction must have been decoded, and for a call the run must have plain calls.
+ * These do all that is needed for the commonest calls and branches, after which the run goes on. False if
+ * this is not one. The next instruction must have been decoded, and for a call the run must have plain calls.
  */
-bool follow_plain_flow(struct function_builder *builder, struct run *run, uint32_t index);
+bool follow_plain_call(struct function_builder *builder, const struct run *run, uint32_t index);
+bool follow_plain_branch(struct function_builder *builder, struct run *run, uint32_t index);

@@ -2,34 +2,30 @@
 
 #include "program/references.h"
 
-enum {
-	MARK_EVENT = 1 << 0,
-	MARK_CALL = 1 << 1,
-	MARK_STOP = 1 << 2, /* it does not go on to the next instruction */
-};
-
 /* What ends a stretch. */
 struct bounds {
 	size_t size; /* no instruction starts further on than this */
 	uint32_t last_marks;
 };
 
-uint32_t stretch_mark(const void *paths, const struct insn *insn)
+uint32_t stretch_mark(const void *opaque_builder, const struct insn *insn)
 {
 	static const uint8_t by_flow[] = {
 		[FLOW_NEXT] = 0,
-		[FLOW_BRANCH] = MARK_EVENT,
-		[FLOW_CALL] = MARK_EVENT | MARK_CALL,
-		[FLOW_INDIRECT_CALL] = MARK_EVENT | MARK_CALL,
+		[FLOW_BRANCH] = MARK_BRANCH,
+		[FLOW_CALL] = MARK_CALL,
+		[FLOW_INDIRECT_CALL] = MARK_CALL,
 		[FLOW_JUMP] = MARK_STOP,
 		[FLOW_INDIRECT_JUMP] = MARK_STOP,
-		[FLOW_RETURN] = MARK_STOP,
+		[FLOW_RETURN] = MARK_STOP | MARK_PATHS,
 		[FLOW_TRAP] = MARK_STOP,
 		[FLOW_UNKNOWN] = MARK_STOP,
 	};
-	bool matters = paths_watch(paths, insn) | (insn->attributes & INSN_PC_RELATIVE);
+	const struct function_builder *builder = opaque_builder;
+	uint32_t marks = by_flow[insn->flow] | MARK_PATHS * paths_watch(&builder->paths, insn) |
+			 MARK_REFERENCE * references_form_is_relevant(builder->program, insn);
 
-	return by_flow[insn->flow] | (matters ? MARK_EVENT : 0);
+	return marks | (marks ? MARK_EVENT : 0);
 }
 
 static void make_room(struct function_builder *builder)
@@ -54,58 +50,63 @@ static uint32_t *window_at(const struct function_builder *builder, uint64_t addr
 static void decode_words(struct function_builder *builder, struct stretch *stretch, const uint8_t *bytes,
 			 uint64_t address, struct bounds bounds)
 {
-	const uint8_t *end = bytes + bounds.size;
+
 	uint32_t index = (uint32_t)builder->insns.count;
 	struct insn *insn = &builder->insns.items[index];
 	uint32_t *known = window_at(builder, address);
-	uint32_t *event = stretch->events;
+	struct event *event = stretch->events;
 
-	for (;; insn++, address += CACHED_WORD_SIZE) {
-		uint32_t marks = decode_cached(&builder->decoder, bytes, address, insn);
+	for (size_t offset = 0;; insn++) {
+		uint32_t marks = decode_cached(&builder->decoder, bytes + offset, address + offset, insn);
 
-		*event = index;
+		*event = (struct event){index, marks};
 		*known++ = ++index;
-		bytes += CACHED_WORD_SIZE;
-		if (bytes >= end || *known || marks & bounds.last_marks)
+		offset += CACHED_WORD_SIZE;
+		if (offset >= bounds.size || (*known | (marks & bounds.last_marks)))
 			break;
 		event += marks & MARK_EVENT;
 	}
-	stretch->last = index - 1;
-	stretch->event_count = (unsigned)(event - stretch->events);
+	stretch->event_count = (unsigned)(event - stretch->events) + 1;
+}
+
+/* Without the cache. Gives the length. */
+static size_t decode_one(struct function_builder *builder, struct event *event, uint32_t index,
+			 struct span bytes, uint64_t address)
+{
+	struct insn *insn = &builder->insns.items[index];
+
+	builder->machine->decode(bytes.data, bytes.size, address, insn);
+	*event = (struct event){index, stretch_mark(builder, insn)};
+	return insn->length;
 }
 
 static void decode_bytes(struct function_builder *builder, struct stretch *stretch, struct span bytes,
 			 uint64_t address, struct bounds bounds)
 {
+	struct event *event = stretch->events;
 	uint32_t index = (uint32_t)builder->insns.count;
 
-	stretch->event_count = 0;
 	for (size_t offset = 0;; index++) {
-		struct insn *insn = &builder->insns.items[index];
-
-		builder->machine->decode(bytes.data + offset, bytes.size - offset, address + offset, insn);
 		*window_at(builder, address + offset) = index + 1;
-		offset += insn->length;
-
-		uint32_t marks = stretch_mark(&builder->paths, insn);
-
+		offset += decode_one(builder, event, index, span_slice(bytes, offset, bytes.size - offset),
+				     address + offset);
 		if (offset >= bounds.size || *window_at(builder, address + offset) ||
-		    marks & bounds.last_marks)
+		    event->marks & bounds.last_marks)
 			break;
-		if (marks & MARK_EVENT || references_may_start_at(builder->program, insn))
-			stretch->events[stretch->event_count++] = index;
+		event += event->marks & MARK_EVENT;
 	}
-	stretch->last = index;
+	stretch->event_count = (unsigned)(event - stretch->events) + 1;
 }
 
 /* Away from the window, instructions are taken one at a time. */
 static void decode_far_insn(struct function_builder *builder, struct stretch *stretch, struct span bytes,
 			    uint64_t address)
 {
-	stretch->last = (uint32_t)builder->insns.count;
-	stretch->event_count = 0;
-	builder->machine->decode(bytes.data, bytes.size, address, &builder->insns.items[stretch->last]);
-	*map_insert(&builder->far_insns, address) = stretch->last + 1;
+	uint32_t index = (uint32_t)builder->insns.count;
+
+	decode_one(builder, stretch->events, index, bytes, address);
+	stretch->event_count = 1;
+	*map_insert(&builder->far_insns, address) = index + 1;
 }
 
 void stretch_decode(struct function_builder *builder, struct stretch *stretch, struct span bytes,
@@ -126,7 +127,7 @@ void stretch_decode(struct function_builder *builder, struct stretch *stretch, s
 		decode_words(builder, stretch, bytes.data, address, bounds);
 	else
 		decode_bytes(builder, stretch, bytes, address, bounds);
-	builder->insns.count = stretch->last + 1;
+	builder->insns.count = stretch->events[stretch->event_count - 1].insn + 1;
 }
 
 void stretch_cut_after(struct function_builder *builder, uint32_t index)

@@ -65,13 +65,14 @@ static bool cross_limit(struct function_builder *builder, struct run *run, uint3
 	return true;
 }
 
-static void step(struct function_builder *builder, struct run *run, uint32_t index)
+static inline void step(struct function_builder *builder, struct run *run, struct event event)
 {
-	const struct insn *insn = &builder->insns.items[index];
+	const struct insn *insn = &builder->insns.items[event.insn];
 
-	if (paths_watch(&builder->paths, insn) || insn->flow == FLOW_RETURN)
-		paths_step(&builder->paths, &run->state, insn, index);
-	builder->function.may_refer_to_code |= references_may_start_at(builder->program, insn);
+	if (event.marks & MARK_PATHS)
+		paths_step(&builder->paths, &run->state, insn, event.insn);
+	if (event.marks & MARK_REFERENCE)
+		builder->function.may_refer_to_code |= references_may_start_at(builder->program, insn);
 }
 
 static void note_exit(struct function_builder *builder, const struct run *run, uint32_t index)
@@ -82,36 +83,35 @@ static void note_exit(struct function_builder *builder, const struct run *run, u
 		paths_leave(&builder->paths, run->state);
 }
 
-/* Handles an event of a stretch; returns whether the run goes on. */
-static bool follow_event(struct function_builder *builder, struct run *run, uint32_t index)
+/* Handles an event in the middle of a stretch; returns whether the run goes on. */
+static bool follow_event(struct function_builder *builder, struct run *run, struct event event)
 {
-	enum insn_flow flow = builder->insns.items[index].flow;
-
-	if (flow == FLOW_NEXT) {
-		step(builder, run, index);
+	if ((event.marks & MARK_CALL) && follow_plain_call(builder, run, event.insn))
 		return true;
-	}
-	if (follow_plain_flow(builder, run, index))
+	if ((event.marks & MARK_BRANCH) && follow_plain_branch(builder, run, event.insn))
 		return true;
-	step(builder, run, index);
+	step(builder, run, event);
+	if (!(event.marks & (MARK_CALL | MARK_BRANCH)))
+		return true;
 
-	bool goes_on = follow_flow(builder, run, index);
+	bool goes_on = follow_flow(builder, run, event.insn);
 
-	note_exit(builder, run, index);
-	if (flow == FLOW_BRANCH)
-		add_link(builder, index, index + 1, EDGE_NEXT);
+	note_exit(builder, run, event.insn);
+	if (event.marks & MARK_BRANCH)
+		add_link(builder, event.insn, event.insn + 1, EDGE_NEXT);
 	return goes_on;
 }
 
 /* Handles the last instruction of a stretch; returns whether the run goes on. */
-static bool follow_last(struct function_builder *builder, struct run *run, uint32_t index,
+static bool follow_last(struct function_builder *builder, struct run *run, struct event event,
 			bool has_more_bytes)
 {
+	uint32_t index = event.insn;
 	const struct insn *insn = &builder->insns.items[index];
 	size_t pads_before = builder->landing_pads.count;
 	uint64_t next = insn_end(insn);
 
-	step(builder, run, index);
+	step(builder, run, event);
 	if (builder->program->patched_jumps.count && static_keys_follow(builder, index, run->state))
 		return false;
 
@@ -141,9 +141,9 @@ static uint64_t decode_run(struct function_builder *builder, struct run *run, st
 		uint64_t limit = builder->program->patched_jumps.count ? address + 1 : run->limit;
 
 		stretch_decode(builder, &stretch, bytes, address, limit, !run->has_plain_calls);
-		for (unsigned i = 0; i < stretch.event_count; i++) {
+		for (unsigned i = 0; i + 1 < stretch.event_count; i++) {
 			if (!follow_event(builder, run, stretch.events[i])) {
-				stretch_cut_after(builder, stretch.events[i]);
+				stretch_cut_after(builder, stretch.events[i].insn);
 				return insn_end(vector_last(&builder->insns));
 			}
 		}
@@ -151,15 +151,24 @@ static uint64_t decode_run(struct function_builder *builder, struct run *run, st
 		uint64_t length = insn_end(vector_last(&builder->insns)) - address;
 
 		address += length;
-		if (!follow_last(builder, run, stretch.last, length < bytes.size))
+		if (!follow_last(builder, run, stretch.events[stretch.event_count - 1], length < bytes.size))
 			return address;
 		bytes = (struct span){bytes.data + length, bytes.size - length};
 	}
 }
 
+static struct span bytes_at(const struct function_builder *builder, uint64_t address)
+{
+	uint64_t offset = address - builder->function.address;
+
+	if (offset < builder->bytes.size && code_is_aligned(&builder->program->code, address))
+		return (struct span){builder->bytes.data + offset, builder->bytes.size - offset};
+	return code_at(&builder->program->code, address);
+}
+
 static void take_edge(struct function_builder *builder, struct pending_edge edge)
 {
-	struct span bytes = code_at(&builder->program->code, edge.to);
+	struct span bytes = bytes_at(builder, edge.to);
 	uint32_t known = bytes.size ? builder_find(builder, edge.to) : NO_INSN;
 
 	if (bytes.size == 0) {

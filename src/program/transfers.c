@@ -276,21 +276,25 @@ static bool may_be_padding(const struct insn *insn)
 	return insn->op == OP_NOP || insn->flow == FLOW_TRAP;
 }
 
-bool follow_plain_flow(struct function_builder *builder, struct run *run, uint32_t index)
+bool follow_plain_call(struct function_builder *builder, const struct run *run, uint32_t index)
 {
-	const struct insn *insn = &builder->insns.items[index];
+	const struct insn *call = &builder->insns.items[index];
 
-	if (insn->flow == FLOW_CALL && !may_be_padding(insn + 1) &&
-	    address_set_has(&builder->program->ordinary_callees, insn_target(insn))) {
-		vector_push(&builder->trusted_calls, index);
-		paths_call(&builder->paths, run->state);
-		return true;
-	}
-	if (insn->flow == FLOW_BRANCH && builder->extent.covering &&
-	    builder_is_in_main_part(builder, insn_target(insn))) {
-		follow_inner_jump(builder, run, index);
-		add_link(builder, index, index + 1, EDGE_NEXT);
-		return true;
-	}
-	return false;
+	if (call->flow != FLOW_CALL || may_be_padding(call + 1) ||
+	    !address_set_has(&builder->program->ordinary_callees, insn_target(call)))
+		return false;
+	vector_push(&builder->trusted_calls, index);
+	paths_call(&builder->paths, run->state);
+	return true;
+}
+
+bool follow_plain_branch(struct function_builder *builder, struct run *run, uint32_t index)
+{
+	const struct insn *branch = &builder->insns.items[index];
+
+	if (!builder->extent.covering || !builder_is_in_main_part(builder, insn_target(branch)))
+		return false;
+	follow_inner_jump(builder, run, index);
+	add_link(builder, index, index + 1, EDGE_NEXT);
+	return true;
 }

@@ -147,7 +147,8 @@ static bool may_undefine(struct span instructions, unsigned reg)
 {
 	const uint8_t operation[] = {DW_CFA_undefined, (uint8_t)reg};
 
-	return instructions.size && memmem(instructions.data, instructions.size, operation, sizeof operation);
+	return instructions.size && memchr(instructions.data, DW_CFA_undefined, instructions.size) &&
+	       memmem(instructions.data, instructions.size, operation, sizeof operation);
 }
 
 bool unwind_view_lacks_caller(struct unwind_view *view, uint64_t address)

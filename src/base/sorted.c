@@ -8,7 +8,7 @@
 enum {
 	MOST_DIGIT_BITS = 11,
 	LEAST_DIGIT_BITS = 4,
-	ITEMS_PER_BUCKET = 4,
+	ITEMS_PER_BUCKET = 2,
 };
 
 /* Items of `width` words each, of which the first is the key. */

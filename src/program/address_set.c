@@ -37,7 +37,8 @@ void address_set_add(const struct address_set *set, uint64_t address)
 {
 	size_t position;
 
-	if (address_set_position(set, address, &position))
+	/* An atomic change costs far more than a look. */
+	if (address_set_position(set, address, &position) && !address_set_has_position(set, position))
 		set->words[position / 64] |= UINT64_C(1) << (position % 64);
 }
 

@@ -120,8 +120,12 @@ void code_deinit(struct code *code)
 
 const struct code_area *code_search_areas(const struct code *code, uint64_t address)
 {
-	const struct code_area *area = sorted_floor(SORTED(&code->areas), address);
+	const struct code_area *area = code->largest;
 
+	/* The PLT usually comes just before .text. */
+	if (area && area != code->areas.items && address - area[-1].address < area[-1].bytes.size)
+		return area - 1;
+	area = sorted_floor(SORTED(&code->areas), address);
 	return area && address - area->address < area->bytes.size ? area : NULL;
 }
 

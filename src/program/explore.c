@@ -106,8 +106,10 @@ void explorer_accept(struct explorer *explorer, unsigned worker, const struct fu
 		if (incomplete)
 			vector_push(&found->incomplete, (struct unexplored){run.start, run.end, incomplete});
 	}
-	for (size_t i = 0; i < function->new_callee_count; i++)
+	for (size_t i = 0; i < function->new_callee_count; i++) {
 		vector_push(&found->callees, function->new_callees[i]);
+		address_set_add(&explorer->program->listed_callees, function->new_callees[i]);
+	}
 	if (function->may_refer_to_code)
 		references_find(explorer->program, function_graph(function), scratch, add_reference, found);
 	if (function->has_indirect_edges || function->table_jump_count)

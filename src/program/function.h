@@ -38,7 +38,7 @@ struct function {
 	uint32_t insn_count;
 	const struct address_range *runs; /* its instructions' bytes, in no order */
 	size_t run_count;
-	const uint64_t *new_callees; /* what it calls that is not among the program's entries */
+	const uint64_t *new_callees; /* what it calls that the program does not know of yet */
 	size_t new_callee_count;
 	const struct table_jump *table_jumps;
 	size_t table_jump_count;

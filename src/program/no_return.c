@@ -75,7 +75,7 @@ static void add_landing_pads(struct return_finder *finder, uint32_t question, co
 	struct cfi_lsda lsda;
 	struct cfi_call_site site;
 
-	if (fde && fde->lsda && unwind_tables_open_lsda(&lsda, &program->unwind, fde, program->image))
+	if (fde && unwind_tables_open_lsda(&lsda, &program->unwind, fde, program->image))
 		while (cfi_lsda_next(&lsda, &site) && site.start < fde->end)
 			if (site.landing_pad && site.action)
 				add_path(finder, question, site.landing_pad);
@@ -89,12 +89,16 @@ static uint32_t open_question(struct return_finder *finder, uint64_t address)
 	if (*number)
 		return (uint32_t)*number - 1;
 
+	/* The code is cold, and can be on its way while the tables are searched. */
+	__builtin_prefetch(code_at(&program->code, address).data);
+
 	uint32_t index = (uint32_t)finder->questions.count;
 	struct open_question question = {.address = address, .extent = program_extent(program, address)};
 
 	*number = index + 1;
 	vector_push(&finder->questions, question);
-	add_landing_pads(finder, index, question.extent.start ? question.extent.start->fde : NULL);
+	if (question.extent.start && (question.extent.start->flags & START_HAS_HANDLERS))
+		add_landing_pads(finder, index, question.extent.start->fde);
 	add_path(finder, index, address);
 	return index;
 }

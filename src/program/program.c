@@ -71,6 +71,7 @@ void program_init(struct program *program, const struct image *image, const stru
 	find_final_callees(program);
 
 	address_set_init(&program->entries, &program->code);
+	address_set_init(&program->listed_callees, &program->code);
 	address_set_init(&program->returning, &program->code);
 	address_set_init(&program->not_returning, &program->code);
 	address_set_init(&program->returning_twice, &program->code);
@@ -84,6 +85,7 @@ void program_init(struct program *program, const struct image *image, const stru
 void program_deinit(struct program *program)
 {
 	address_set_deinit(&program->entries);
+	address_set_deinit(&program->listed_callees);
 	address_set_deinit(&program->returning);
 	address_set_deinit(&program->not_returning);
 	address_set_deinit(&program->returning_twice);

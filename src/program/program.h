@@ -11,11 +11,12 @@
 #include "program/address_set.h"
 
 enum {
-	START_DECLARED = 1 << 0,    /* a function symbol, an unwind entry or a runtime table says so */
-	START_FRAGMENT = 1 << 1,    /* it runs inside another function's frame: a cold part, a veneer */
-	START_STARTUP = 1 << 2,     /* the entry point, or an init or fini function */
-	START_GO = 1 << 3,          /* from the Go runtime's table; it follows Go's conventions */
-	START_SPECULATIVE = 1 << 4, /* only the look of the code says that it is a function */
+	START_DECLARED = 1 << 0,     /* a function symbol, an unwind entry or a runtime table says so */
+	START_FRAGMENT = 1 << 1,     /* it runs inside another function's frame: a cold part, a veneer */
+	START_STARTUP = 1 << 2,      /* the entry point, or an init or fini function */
+	START_GO = 1 << 3,           /* from the Go runtime's table; it follows Go's conventions */
+	START_SPECULATIVE = 1 << 4,  /* only the look of the code says that it is a function */
+	START_HAS_HANDLERS = 1 << 5, /* its unwind entry has an exception table */
 };
 
 /* Where the file itself says that code begins. */
@@ -65,11 +66,15 @@ struct program {
 	/* A jump to one of these is a tail call. Exploring adds to it, but only between its rounds. */
 	struct address_set entries;
 
+	/* Callees that will be entries after this round, so that no more functions need to list them. */
+	struct address_set listed_callees;
+
 	/* What callees.h has found out so far. */
 	struct address_set returning;
 	struct address_set not_returning;
 	struct address_set returning_twice;
-	/* Entries that return once, and that no function ends by calling: most callees, in one test. */
+	/* Entries and listed callees that return once, and that no function ends by calling: most callees, in
+	 * one test. */
 	struct address_set ordinary_callees;
 };
 

@@ -77,6 +77,8 @@ static void add_unwind_entries(struct program *program)
 		with_initial_row = has_initial_row ? fde : NULL;
 		if (rule.state == FRAME_BUILT || (rule.is_signed && !starts_with_signing(program, fde)))
 			start.flags |= START_FRAGMENT;
+		if (fde->lsda)
+			start.flags |= START_HAS_HANDLERS;
 		add_start(program, start);
 	}
 	cfi_rows_deinit(&rows);

@@ -6,6 +6,7 @@
 
 enum {
 	FUNCTION_ALIGNMENT = 16,
+	GAPS_AHEAD = 8,
 	/* Bounds the decoding that turns out to be in vain, in one gap. */
 	WASTE_PER_BYTE = 4,
 	SPARE_WASTE = 1 << 16,
@@ -40,6 +41,25 @@ uint64_t sweep_skip_filler(const struct program *program, struct address_range r
 	}
 }
 
+/* Nearly every function is followed by a gap, whose bytes have long left the cache. */
+static void drop_filler(struct explorer *explorer)
+{
+	const struct program *program = explorer->program;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < explorer->gaps.count; i++) {
+		struct address_range gap = explorer->gaps.items[i];
+
+		if (i + GAPS_AHEAD < explorer->gaps.count)
+			__builtin_prefetch(
+				code_at(&program->code, explorer->gaps.items[i + GAPS_AHEAD].start).data);
+		gap.start = sweep_skip_filler(program, gap);
+		if (gap.start < gap.end)
+			explorer->gaps.items[kept++] = gap;
+	}
+	explorer->gaps.count = kept;
+}
+
 void sweep_update_gaps(struct explorer *explorer)
 {
 	const struct address_set *covered = &explorer->result->covered;
@@ -52,13 +72,13 @@ void sweep_update_gaps(struct explorer *explorer)
 
 			struct address_range gap = {rest.start, address_set_find(covered, rest, true)};
 
-			gap.start = sweep_skip_filler(explorer->program, gap);
 			if (gap.start < gap.end)
 				vector_push(&explorer->gaps, gap);
 			rest.start = gap.end;
 		}
 	}
 	vector_deinit(&old_gaps);
+	drop_filler(explorer);
 }
 
 /* Random bytes seldom decode all the way to a return or to a call of something. */

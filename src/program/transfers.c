@@ -119,13 +119,19 @@ static void end_path(struct function_builder *builder, const struct run *run, ui
 		vector_push(&builder->dead_ends, (struct pending_edge){next, index, EDGE_NEXT, run->state});
 }
 
+static bool is_known_callee(const struct program *program, uint64_t callee)
+{
+	return address_set_has(&program->entries, callee) ||
+	       address_set_has(&program->listed_callees, callee);
+}
+
 /* The callee's address, or the GOT slot that an indirect call goes through, or 0. */
 static uint64_t identify_callee(struct function_builder *builder, const struct run *run,
 				const struct insn *call)
 {
 	if (call->flow == FLOW_INDIRECT_CALL)
 		return callee_slot(&builder->insns.items[run->first], call);
-	if (!address_set_has(&builder->program->entries, insn_target(call)))
+	if (!is_known_callee(builder->program, insn_target(call)))
 		vector_push(&builder->new_callees, insn_target(call));
 	return insn_target(call);
 }
@@ -147,7 +153,7 @@ static bool is_last_call(const struct function_builder *builder, const struct ru
 
 static void note_ordinary_callee(const struct program *program, uint64_t callee)
 {
-	if (address_set_has(&program->entries, callee) && !address_set_has(&program->returning_twice, callee))
+	if (is_known_callee(program, callee) && !address_set_has(&program->returning_twice, callee))
 		address_set_add(&program->ordinary_callees, callee);
 }
 

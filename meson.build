@@ -16,6 +16,17 @@ add_project_arguments(
   '-Wmissing-prototypes',
   language: 'c',
 )
+if get_option('b_lto')
+  # Together worth 4% of an audit. GCC would copy small structs with x86's `rep movs`, which is slow to start.
+  tuning = cc.get_supported_arguments(
+    '-fno-plt',
+    '-mstringop-strategy=libcall',
+    '--param=max-inline-insns-auto=80',
+    '--param=inline-unit-growth=100',
+  )
+  add_project_arguments(tuning, language: 'c')
+  add_project_link_arguments(tuning, language: 'c')
+endif
 if get_option('fuzzers')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif

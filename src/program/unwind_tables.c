@@ -131,9 +131,15 @@ static bool is_indexed(const struct cfi_header *header, uint64_t start, uint64_t
 
 static bool is_sorted(const struct cfi_header *header)
 {
-	for (uint64_t i = 1; i < header->count; i++)
-		if (cfi_header_entry(header, i - 1).start > cfi_header_entry(header, i).start)
+	uint64_t previous = 0;
+
+	for (uint64_t i = 0; i < header->count; i++) {
+		uint64_t start = cfi_header_entry(header, i).start;
+
+		if (start < previous)
 			return false;
+		previous = start;
+	}
 	return true;
 }
 

@@ -5,9 +5,10 @@ import statistics
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence, Union
+from typing import Iterator, Sequence, Union
 
 ROOT = Path(__file__).resolve().parents[1]
 ELFVET = ROOT / "build" / "elfvet"
@@ -29,18 +30,34 @@ def corpus(*sets: str) -> Path:
     return Path(os.fsdecode(fetched.stdout.strip()))
 
 
+def run_timed(command: Command, statuses: Sequence[int]) -> tuple[float, float]:
+    """The CPU and wall seconds of one run, with its output thrown away."""
+    started = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    wall_seconds = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in statuses:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return usage.ru_utime + usage.ru_stime, wall_seconds
+
+
 def measure_once(command: Command, statuses: Sequence[int]) -> Cost:
-    # GNU time gives the peak, because a child of Python starts with Python's own.
+    """GNU time gives the peak, because a child of Python starts with Python's own. It adds a millisecond."""
     with tempfile.NamedTemporaryFile("r") as peak:
-        started = time.perf_counter()
-        process = subprocess.Popen(["/usr/bin/time", "-q", "-f", "%M", "-o", peak.name, *command],
-                                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall_seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in statuses:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, int(peak.read()) / 1024)
+        seconds = run_timed(["/usr/bin/time", "-q", "-f", "%M", "-o", peak.name, *command], statuses)
+        return Cost(*seconds, int(peak.read()) / 1024)
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """A shared host slows each core at its own times, so commands that are compared should share one."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def median_cost(costs: Sequence[Cost]) -> Cost:

@@ -3,12 +3,14 @@
 import json
 import subprocess
 from pathlib import Path
+from statistics import median
 
 from bench.areas.decoder import MACHINES, build_timer, time_decoders
-from bench.measure import ELFVET, Cost, corpus, measure, median_cost, print_table
+from bench.measure import ELFVET, Command, Cost, corpus, measure, on_one_core, print_table, run_timed
 
 BOLT = ["llvm-bolt-binary-analysis-22", "--allow-stripped", "--scanners=pacret"]
-ROUNDS = 7
+ROUNDS = 15
+RUNS_PER_ROUND = 7
 SELECTIONS: dict[str, list[str]] = {
     "pac-ret": ["--checks", "pac-ret"],
     "pac-ret, bti": ["--checks", "pac-ret,bti"],
@@ -16,8 +18,8 @@ SELECTIONS: dict[str, list[str]] = {
 }
 
 
-def audit(path: Path, *options: str, runs: int = 3) -> Cost:
-    return measure([ELFVET, "audit", *options, path], runs, statuses=(0, 1))
+def audit(path: Path, *options: str) -> Cost:
+    return measure([ELFVET, "audit", *options, path], statuses=(0, 1))
 
 
 def code_bytes(path: Path) -> int:
@@ -26,22 +28,29 @@ def code_bytes(path: Path) -> int:
     return int(json.loads(report.stdout)["files"][0]["coverage"]["code_bytes"])
 
 
-def compare_with_bolt(libcrypto: Path) -> None:
-    # Taking turns spreads a shared machine's slow spells over both tools.
-    bolt_costs = []
-    costs: dict[str, list[Cost]] = {name: [] for name in SELECTIONS}
-    for _ in range(ROUNDS):
-        bolt_costs.append(measure([*BOLT, libcrypto], runs=1))
+def time_in_turns(peer: Command, commands: dict[str, Command]) -> tuple[float, dict[str, float]]:
+    """Median CPU seconds. Taking turns spreads a shared machine's slow spells over both tools."""
+    peer_seconds = []
+    seconds: dict[str, list[float]] = {name: [] for name in commands}
+    with on_one_core():
         for _ in range(ROUNDS):
-            for name, options in SELECTIONS.items():
-                costs[name].append(audit(libcrypto, "-j1", *options, runs=1))
-    bolt = median_cost(bolt_costs)
-    rows = [["BOLT 22, pac-ret", f"{bolt.cpu_seconds:.3f}", "1", f"{bolt.peak_megabytes:.0f}", "1"]]
-    for name in SELECTIONS:
-        cost = median_cost(costs[name])
-        rows.append([f"elfvet, {name}",
-                     f"{cost.cpu_seconds:.3f}", f"1/{bolt.cpu_seconds / cost.cpu_seconds:.0f}",
-                     f"{cost.peak_megabytes:.0f}", f"1/{bolt.peak_megabytes / cost.peak_megabytes:.0f}"])
+            peer_seconds.append(run_timed(peer, (0,))[0])
+            for _ in range(RUNS_PER_ROUND):
+                for name, command in commands.items():
+                    seconds[name].append(run_timed(command, (0, 1))[0])
+    return median(peer_seconds), {name: median(values) for name, values in seconds.items()}
+
+
+def compare_with_bolt(libcrypto: Path) -> None:
+    commands: dict[str, Command] = {name: [ELFVET, "audit", "-j1", *options, libcrypto]
+                                    for name, options in SELECTIONS.items()}
+    bolt_seconds, seconds = time_in_turns([*BOLT, libcrypto], commands)
+    bolt_megabytes = measure([*BOLT, libcrypto], runs=1).peak_megabytes
+    rows = [["BOLT 22, pac-ret", f"{bolt_seconds:.3f}", "1", f"{bolt_megabytes:.0f}", "1"]]
+    for name, command in commands.items():
+        megabytes = measure(command, statuses=(0, 1)).peak_megabytes
+        rows.append([f"elfvet, {name}", f"{seconds[name]:.3f}", f"1/{bolt_seconds / seconds[name]:.0f}",
+                     f"{megabytes:.0f}", f"1/{bolt_megabytes / megabytes:.0f}"])
     print_table("Audit of arm64 libcrypto", ["Tool", "CPU s", "Of BOLT's", "Peak MB", "Of BOLT's"], rows)
 
 

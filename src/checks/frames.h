@@ -6,3 +6,6 @@
 
 /* Solves it on first use. NULL for a function past the budget, which is then marked incomplete. */
 const struct frame_analysis *audit_frames(struct function_audit *audit);
+
+/* For `passes_at_a_glance`. */
+bool audit_is_frameless(struct function_audit *audit);

@@ -107,5 +107,6 @@ const struct check check_stack_clash = {
 	.name = "stack-clash",
 	.summary = "large and variable stack allocations are probed",
 	.rules = (const struct rule *const[]){&unprobed_gap, &unbounded_allocation, NULL},
+	.passes_at_a_glance = audit_is_frameless,
 	.check_function = check_function,
 };

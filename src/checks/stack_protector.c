@@ -259,6 +259,7 @@ const struct check check_stack_protector = {
 	.name = "stack-protector",
 	.summary = "stack canaries are compared on every exit, and guard the return address",
 	.rules = (const struct rule *const[]){&exposed_return_address, &unchecked_exit, &absent, NULL},
+	.passes_at_a_glance = audit_is_frameless,
 	.check_function = check_function,
 	.absent_rule = &absent,
 	.is_used = is_used,

@@ -22,6 +22,15 @@ static void *state_of(const struct solution *solution, uint32_t block)
 	return solution->states + block * solution->domain->state_size;
 }
 
+/* The busiest domain's state is one pointer, which is not worth a call. */
+static void copy_state(const struct domain *domain, void *to, const void *from)
+{
+	if (domain->state_size == sizeof(void *))
+		memcpy(to, from, sizeof(void *));
+	else
+		memcpy(to, from, domain->state_size);
+}
+
 /* Turns a rank into a position in the order of iteration, and back. */
 static uint32_t mirror(const struct solution *solution, uint32_t rank)
 {
@@ -36,7 +45,7 @@ static void run_block(const struct solution *solution, const struct block *block
 	const struct insn *insns = block_first(graph, block);
 	void *state = solution->scratch;
 
-	memcpy(state, state_of(solution, (uint32_t)(block - graph->blocks)), domain->state_size);
+	copy_state(domain, state, state_of(solution, (uint32_t)(block - graph->blocks)));
 	for (uint32_t i = 0; i < block->count; i++) {
 		if (domain->skip)
 			i = (uint32_t)(domain->skip(solution->context, state, &insns[i],
@@ -58,7 +67,7 @@ static bool merge(struct solver *solver, uint32_t block, const void *state, bool
 
 	if (!solution->reached[block]) {
 		solution->reached[block] = true;
-		memcpy(state_of(solution, block), state, domain->state_size);
+		copy_state(domain, state_of(solution, block), state);
 		return true;
 	}
 

@@ -4,12 +4,6 @@
 
 #include <stdlib.h>
 
-enum {
-	LEAST_RECORDS = 16,
-	MOST_RECORDS = 1 << CACHE_INDEX_BITS,
-	INSNS_PER_RECORD = 8,
-};
-
 static struct number_recipe recipe_for(const struct number_field *field)
 {
 	bool is_unsigned = field->use == NUMBER_CONSTANT || field->use == NUMBER_OFFSET;
@@ -29,69 +23,58 @@ static struct number_recipe recipe_for(const struct number_field *field)
 	return recipe;
 }
 
-static void write_recipes(struct decode_cache *cache)
+static void write_recipes(struct number_recipe *recipes, const struct number_field *fields)
 {
-	for (uint32_t i = 0; i < ARRAY_LENGTH(cache->recipes); i++)
-		cache->recipes[i] = (struct number_recipe){.other_bits = UINT32_MAX};
-	for (const struct number_field *field = cache->machine->number_fields; field->mask; field++) {
+	const unsigned shift = 32 - RECIPE_INDEX_BITS;
+
+	for (uint32_t i = 0; i < RECIPE_COUNT; i++)
+		recipes[i] = (struct number_recipe){.other_bits = UINT32_MAX};
+	for (const struct number_field *field = fields; field->mask; field++) {
 		struct number_recipe recipe = recipe_for(field);
 
-		for (uint32_t i = field->match >> (32 - RECIPE_INDEX_BITS); i < ARRAY_LENGTH(cache->recipes);
-		     i++)
-			if ((i << (32 - RECIPE_INDEX_BITS) & field->mask) == field->match)
-				cache->recipes[i] = recipe;
+		for (uint32_t i = field->match >> shift; i <= (field->match | ~field->mask) >> shift; i++)
+			if ((i << shift & field->mask) == field->match)
+				recipes[i] = recipe;
 	}
 }
 
-void decode_cache_init(struct decode_cache *cache, const struct machine *machine, insn_marker *mark,
-		       const void *mark_context, size_t insn_count)
+struct decode_cache *decode_cache_create(const struct machine *machine, insn_marker *mark,
+					 const void *mark_context)
 {
-	size_t count = LEAST_RECORDS;
+	if (!machine->number_fields)
+		return NULL;
 
+	struct decode_cache *cache = aligned_alloc(_Alignof(struct decode_cache), sizeof *cache);
+
+	if (!cache)
+		memory_exhausted();
 	cache->machine = machine;
 	cache->mark = mark;
 	cache->mark_context = mark_context;
-	cache->records = NULL;
-	cache->tags = NULL;
-	if (!machine->number_fields)
-		return;
-	write_recipes(cache);
-	while (count < MOST_RECORDS && count * INSNS_PER_RECORD < insn_count)
-		count *= 2;
-	cache->index_mask = (uint32_t)count - 1;
-	cache->tags = memory_zeroed(count + 1, sizeof *cache->tags);
-	cache->records = aligned_alloc(sizeof(struct insn), (count + 1) * sizeof(struct insn));
-	if (!cache->records)
-		memory_exhausted();
+	write_recipes(cache->recipes, machine->number_fields);
 	/* The word 0 belongs in the first record, so as a key it marks each of the others as free. */
+	memset(cache->tags, 0, sizeof cache->tags);
 	decode_cache_fill(cache, 0, 0, 0);
-}
-
-void decode_cache_deinit(struct decode_cache *cache)
-{
-	free(cache->tags);
-	free(cache->records);
+	return cache;
 }
 
 static void fill_record(struct decode_cache *cache, size_t index, uint32_t word, uint64_t address)
 {
+	struct insn *record = &cache->records[index];
 	uint32_t bytes = htole32(word);
 
-	cache->machine->decode((const uint8_t *)&bytes, sizeof bytes, address, &cache->records[index]);
-	cache->tags[index] =
-		(struct record_tag){word, cache->mark(cache->mark_context, &cache->records[index])};
+	cache->machine->decode((const uint8_t *)&bytes, sizeof bytes, address, record);
+	cache->tags[index] = (struct record_tag){word, cache->mark(cache->mark_context, record)};
 }
 
 size_t decode_cache_fill(struct decode_cache *cache, size_t index, uint32_t key, uint64_t address)
 {
-	size_t spare = (size_t)cache->index_mask + 1;
-
 	fill_record(cache, index, key, 0);
 	if (!(cache->records[index].attributes & INSN_PC_RELATIVE) ||
 	    decode_cache_recipe(cache, key)->address_mask)
 		return index;
 	/* Rare forms depend on their address with no number field, as literal loads do. */
 	fill_record(cache, index, 0, 0);
-	fill_record(cache, spare, key, address);
-	return spare;
+	fill_record(cache, RECORD_COUNT, key, address);
+	return RECORD_COUNT;
 }

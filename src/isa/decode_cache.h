@@ -11,8 +11,10 @@
 enum {
 	CACHED_WORD_SIZE = 4,
 	/* 4096 records fit a core's own cache, and hold about seven words in eight. */
-	CACHE_INDEX_BITS = 12,
+	RECORD_INDEX_BITS = 12,
+	RECORD_COUNT = 1 << RECORD_INDEX_BITS,
 	RECIPE_INDEX_BITS = 11,
+	RECIPE_COUNT = 1 << RECIPE_INDEX_BITS,
 };
 
 /* A number_field, or the lack of one, in a form that can be applied without a test. */
@@ -33,29 +35,25 @@ struct record_tag {
 };
 
 struct decode_cache {
-	const struct machine *machine;
-	insn_marker *mark;
-	const void *mark_context;
-	struct number_recipe recipes[1 << RECIPE_INDEX_BITS]; /* by a word's top bits */
 	/*
 	 * A record is its tag's word, decoded at address 0. The tags stand apart so that they stay close to
 	 * the core: only they are branched on. The last record is for a word that cannot be kept.
 	 */
-	struct insn *records;
-	struct record_tag *tags;
-	uint32_t index_mask;
+	_Alignas(sizeof(struct insn)) struct insn records[RECORD_COUNT + 1];
+	struct record_tag tags[RECORD_COUNT + 1];
+	struct number_recipe recipes[RECIPE_COUNT]; /* by a word's top bits */
+	const struct machine *machine;
+	insn_marker *mark;
+	const void *mark_context;
 };
 
-/*
- * `records` stays NULL if the machine has no number fields, and the cache must not be used then.
- * `insn_count` is about how many instructions there are to decode; it limits the cache's size.
- */
-void decode_cache_init(struct decode_cache *cache, const struct machine *machine, insn_marker *mark,
-		       const void *mark_context, size_t insn_count);
-void decode_cache_deinit(struct decode_cache *cache);
+/* NULL if the machine has no number fields. Release it with free(). */
+struct decode_cache *decode_cache_create(const struct machine *machine, insn_marker *mark,
+					 const void *mark_context);
 
 /* For decode_cached() alone. Gives the index of the record that it has filled in. */
-size_t decode_cache_fill(struct decode_cache *cache, size_t index, uint32_t key, uint64_t address);
+size_t decode_cache_fill(struct decode_cache *cache, size_t index, uint32_t key, uint64_t address)
+	__attribute__((noinline));
 
 static inline const struct number_recipe *decode_cache_recipe(const struct decode_cache *cache, uint32_t word)
 {
@@ -69,20 +67,15 @@ static inline uint32_t decode_cached(struct decode_cache *cache, const uint8_t *
 	uint32_t word = (uint32_t)load_unsigned(bytes, CACHED_WORD_SIZE, false);
 	const struct number_recipe *recipe = decode_cache_recipe(cache, word);
 	uint32_t key = word & recipe->other_bits;
-	uint32_t hash = (key * UINT32_C(0x9e3779b1)) >> (32 - CACHE_INDEX_BITS);
-	size_t index = hash & cache->index_mask;
+	uint64_t number = (uint64_t)((int64_t)((uint64_t)(word ^ key) << recipe->up) >> recipe->down);
+	uint64_t added = number + (address & recipe->address_mask);
+	size_t member = recipe->member;
+	size_t index = (key * UINT32_C(0x9e3779b1)) >> (32 - RECORD_INDEX_BITS);
 
 	if (__builtin_expect(cache->tags[index].key != key, false))
 		index = decode_cache_fill(cache, index, key, address);
-
-	const struct insn *record = &cache->records[index];
-	uint64_t number = (uint64_t)((int64_t)((uint64_t)(word ^ key) << recipe->up) >> recipe->down);
-	uint64_t member = *(const uint64_t *)((const char *)record + recipe->member) + number +
-			  (address & recipe->address_mask);
-	uint32_t marks = cache->tags[index].marks;
-
-	*insn = *record;
-	*(uint64_t *)((char *)insn + recipe->member) = member;
+	*insn = cache->records[index];
 	insn->address = address;
-	return marks;
+	*(uint64_t *)((char *)insn + member) += added;
+	return cache->tags[index].marks;
 }

@@ -64,7 +64,7 @@ struct function_builder {
 	struct arena graph_arena;
 	struct unwind_view unwind;
 	struct return_finder returns;
-	struct decode_cache decoder;
+	struct decode_cache *decoder; /* or NULL */
 
 	VECTOR(struct insn) insns;
 	/* These have an item for each instruction that there is room for, and keep no count of their own. */

@@ -19,8 +19,7 @@ struct function_builder *function_builder_create(const struct program *program)
 	builder->unwind.program = program;
 	builder->returns.program = program;
 	paths_init(&builder->paths, program->machine);
-	decode_cache_init(&builder->decoder, program->machine, stretch_mark, builder,
-			  program->code.position_count);
+	builder->decoder = decode_cache_create(program->machine, stretch_mark, builder);
 	return builder;
 }
 
@@ -32,7 +31,7 @@ void function_builder_destroy(struct function_builder *builder)
 	arena_deinit(&builder->graph_arena);
 	unwind_view_deinit(&builder->unwind);
 	return_finder_deinit(&builder->returns);
-	decode_cache_deinit(&builder->decoder);
+	free(builder->decoder);
 	paths_deinit(&builder->paths);
 	vector_deinit(&builder->insns);
 	vector_deinit(&builder->exits);
@@ -245,6 +244,17 @@ const struct graph *function_graph(const struct function *function)
 {
 	builder_update_graph(function->builder);
 	return &function->builder->graph;
+}
+
+bool function_is_frameless(const struct function *function)
+{
+	regset stack_pointer = regset_of(function->builder->machine->stack_pointer);
+
+	for (const struct insn *insn = function->insns; insn < function->insns + function->insn_count; insn++)
+		if (insn->flow != FLOW_RETURN &&
+		    (((insn->reads | insn->writes) & stack_pointer) || insn_is_call(insn)))
+			return false;
+	return true;
 }
 
 uint64_t function_shape(const struct function *function)

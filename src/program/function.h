@@ -64,5 +64,8 @@ struct arena *function_builder_arena(struct function_builder *builder);
 /* It is made on the first call: the fields above often say all that is needed. */
 const struct graph *function_graph(const struct function *function);
 
+/* Whether it makes no call, and none of its instructions uses the stack pointer. */
+bool function_is_frameless(const struct function *function);
+
 /* A hash of the instructions without their addresses and offsets. */
 uint64_t function_shape(const struct function *function);

@@ -47,22 +47,26 @@ static uint32_t *window_at(const struct function_builder *builder, uint64_t addr
 				builder->program->code.alignment_shift];
 }
 
-static void decode_words(struct function_builder *builder, struct stretch *stretch, const uint8_t *bytes,
-			 uint64_t address, struct bounds bounds)
+/* Out of line, so that the loop has the registers to itself. */
+__attribute__((noinline)) static void decode_words(struct function_builder *builder, struct stretch *stretch,
+						   const uint8_t *bytes, uint64_t address,
+						   struct bounds bounds)
 {
-
+	struct decode_cache *decoder = builder->decoder;
 	uint32_t index = (uint32_t)builder->insns.count;
 	struct insn *insn = &builder->insns.items[index];
 	uint32_t *known = window_at(builder, address);
 	struct event *event = stretch->events;
+	const uint64_t end = address + bounds.size;
 
-	for (size_t offset = 0;; insn++) {
-		uint32_t marks = decode_cached(&builder->decoder, bytes + offset, address + offset, insn);
+	for (;; insn++, bytes += CACHED_WORD_SIZE) {
+		uint32_t marks = decode_cached(decoder, bytes, address, insn);
 
-		*event = (struct event){index, marks};
+		event->insn = index;
 		*known++ = ++index;
-		offset += CACHED_WORD_SIZE;
-		if (offset >= bounds.size || (*known | (marks & bounds.last_marks)))
+		event->marks = marks;
+		address += CACHED_WORD_SIZE;
+		if (address >= end || (*known | (marks & bounds.last_marks)))
 			break;
 		event += marks & MARK_EVENT;
 	}
@@ -123,7 +127,7 @@ void stretch_decode(struct function_builder *builder, struct stretch *stretch, s
 	make_room(builder);
 	if (window_offset >= builder->window_bytes)
 		decode_far_insn(builder, stretch, bytes, address);
-	else if (builder->decoder.records && bytes.size >= align_up(bounds.size, CACHED_WORD_SIZE))
+	else if (builder->decoder && bytes.size >= align_up(bounds.size, CACHED_WORD_SIZE))
 		decode_words(builder, stretch, bytes.data, address, bounds);
 	else
 		decode_bytes(builder, stretch, bytes, address, bounds);

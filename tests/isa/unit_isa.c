@@ -72,11 +72,10 @@ static uint32_t mark_by_operation(const void *context __attribute__((unused)), c
 /* Each word comes twice, at two addresses, and then with other low bits, where offsets are. */
 TEST(cached_decoding_is_plain_decoding)
 {
-	struct decode_cache cache;
+	struct decode_cache *cache = decode_cache_create(&machine_aarch64, mark_by_operation, NULL);
 	uint64_t seed = 3;
 	uint32_t word = 0;
 
-	decode_cache_init(&cache, &machine_aarch64, mark_by_operation, NULL, 1000);
 	for (unsigned i = 0; i < 3000000; i++) {
 		uint64_t address = random_next(&seed) * CACHED_WORD_SIZE;
 		uint8_t bytes[CACHED_WORD_SIZE];
@@ -85,14 +84,14 @@ TEST(cached_decoding_is_plain_decoding)
 
 		store_unsigned(bytes, sizeof bytes, false, word);
 		machine_aarch64.decode(bytes, sizeof bytes, address, &plain);
-		assert_int_equal(decode_cached(&cache, bytes, address, &cached), plain.op);
+		assert_int_equal(decode_cached(cache, bytes, address, &cached), plain.op);
 		assert_memory_equal(&cached, &plain, sizeof plain);
 		if (machine_aarch64.straight_length(bytes, sizeof bytes))
 			assert_true(plain.flow == FLOW_NEXT || plain.flow == FLOW_UNKNOWN);
 		if (i % 3 != 0)
 			word ^= (uint32_t)random_next(&seed) & (i % 3 == 1 ? 0x7ffe0 : UINT32_MAX);
 	}
-	decode_cache_deinit(&cache);
+	free(cache);
 }
 
 static size_t padding(const struct machine *machine, const char *bytes, size_t available)

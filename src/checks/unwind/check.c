@@ -188,18 +188,41 @@ static const struct insn *skip_unchanged(const struct walk *walk, const struct i
 	return insn;
 }
 
-static void walk_blocks(struct walk *walk)
+struct insn_span {
+	const struct insn *first;
+	const struct insn *end;
+};
+
+/* Joins the blocks that follow one another among the instructions too. Gives the number of spans. */
+static size_t join_blocks(const struct walk *walk, struct insn_span *spans)
 {
 	const struct graph *graph = walk->audit->graph;
+	const struct insn *last_end = NULL;
+	size_t count = 0;
 
 	for (uint32_t i = 0; i < graph->block_count; i++) {
-		const struct insn *insn = block_first(graph, walk->placed[i].block);
-		const struct insn *end = insn + walk->placed[i].block->count;
+		const struct insn *first = block_first(graph, walk->placed[i].block);
 
-		for (; insn != end; insn = skip_unchanged(walk, insn + 1, end))
+		/* This is written for every block, and counts for those that start a span. */
+		spans[count].first = first;
+		count += first != last_end;
+		last_end = first + walk->placed[i].block->count;
+		spans[count - 1].end = last_end;
+	}
+	return count;
+}
+
+static void walk_blocks(struct walk *walk)
+{
+	struct function_audit *audit = walk->audit;
+	struct insn_span *spans = arena_allocate(audit->scratch, audit->graph->block_count, sizeof *spans);
+	size_t span_count = join_blocks(walk, spans);
+
+	for (const struct insn_span *span = spans; span < spans + span_count; span++)
+		for (const struct insn *insn = span->first; insn != span->end;
+		     insn = skip_unchanged(walk, insn + 1, span->end))
 			if (!check_insn(walk, insn))
 				return;
-	}
 }
 
 static bool describes_frame(const struct machine *machine, const struct cfi_row *row)
@@ -234,6 +257,15 @@ static bool is_entered_by_call(const struct function_audit *audit, struct row_fi
 	const struct symbol *symbol = symbols_at(&audit->program->symbols, function->address);
 
 	return symbol && symbol_is_function(symbol) && symbol->binding != STB_LOCAL;
+}
+
+/* Code that builds no frame needs no table, and a PLT stub has none. */
+static bool passes_at_a_glance(struct function_audit *audit)
+{
+	const struct function *function = audit->function;
+
+	return !function->fde && function->run_count == 1 && function_is_frameless(function) &&
+	       function->runs[0].end <= program_extent(audit->program, function->address).limit;
 }
 
 static void check_function(struct function_audit *audit)
@@ -294,6 +326,7 @@ const struct check check_unwind = {
 	.rules = (const struct rule *const[]){&rule_unwind_wrong_cfa, &rule_unwind_wrong_saved_register,
 					      &rule_unwind_wrong_ra_state, &rule_unwind_missing,
 					      &rule_unwind_not_asynchronous, &rule_unwind_damaged, NULL},
+	.passes_at_a_glance = passes_at_a_glance,
 	.check_function = check_function,
 	.check_file = check_file,
 };

@@ -13,16 +13,25 @@ enum {
 
 /* The commonest forms. The encoding tables stay the authority: a test holds these against them. */
 static const struct number_field number_fields[] = {
-	{0x7c000000, 0x14000000, 0, 26, 2, NUMBER_FROM_PC},       /* b, bl */
-	{0x7e000000, 0x34000000, 5, 19, 2, NUMBER_FROM_PC},       /* cbz, cbnz */
-	{0x7e000000, 0x36000000, 5, 14, 2, NUMBER_FROM_PC},       /* tbz, tbnz */
-	{0xff000000, 0x54000000, 5, 19, 2, NUMBER_FROM_PC},       /* b.cond */
-	{0x9f000000, 0x90000000, 5, 19, 14, NUMBER_FROM_PAGE},    /* adrp */
-	{0x7fe00000, 0x52800000, 5, 16, 0, NUMBER_CONSTANT},      /* movz */
-	{0xff800000, 0x39000000, 10, 12, 0, NUMBER_OFFSET},       /* ldrb, strb */
-	{0xff800000, 0xb9000000, 10, 12, 2, NUMBER_OFFSET},       /* ldr w, str w */
-	{0xff800000, 0xf9000000, 10, 12, 3, NUMBER_OFFSET},       /* ldr x, str x */
-	{0xff800000, 0xa9000000, 15, 7, 3, NUMBER_SIGNED_OFFSET}, /* ldp x, stp x */
+	{0x7c000000, 0x14000000, 0, 26, 2, NUMBER_FROM_PC},    /* b, bl */
+	{0x7e000000, 0x34000000, 5, 19, 2, NUMBER_FROM_PC},    /* cbz, cbnz */
+	{0x7e000000, 0x36000000, 5, 14, 2, NUMBER_FROM_PC},    /* tbz, tbnz */
+	{0xff000000, 0x54000000, 5, 19, 2, NUMBER_FROM_PC},    /* b.cond */
+	{0x9f000000, 0x90000000, 5, 19, 14, NUMBER_FROM_PAGE}, /* adrp */
+	{0x7fe00000, 0x52800000, 5, 16, 0, NUMBER_CONSTANT},   /* movz */
+	{0x7fe00000, 0x72800000, 5, 16, 0, NUMBER_CONSTANT},   /* movk */
+	{0x7fe00000, 0x72a00000, 5, 16, 0, NUMBER_CONSTANT},   /* movk, lsl #16 */
+	{0x3fc00000, 0x31000000, 10, 12, 0, NUMBER_CONSTANT},  /* adds, subs, cmp */
+	{0x7fc00000, 0x51000000, 10, 12, 0, NUMBER_CONSTANT},  /* sub */
+	{0x7fe00000, 0x11200000, 10, 11, 0, NUMBER_CONSTANT},  /* add of 2048 or more, which is never mov */
+	{0xff800000, 0x39000000, 10, 12, 0, NUMBER_OFFSET},    /* ldrb, strb */
+	{0xff800000, 0x79000000, 10, 12, 1, NUMBER_OFFSET},    /* ldrh, strh */
+	{0xfb800000, 0xb9000000, 10, 12, 2, NUMBER_OFFSET},    /* ldr and str of w and s */
+	{0xfb800000, 0xf9000000, 10, 12, 3, NUMBER_OFFSET},    /* ldr and str of x and d */
+	{0xff800000, 0x3d800000, 10, 12, 4, NUMBER_OFFSET},    /* ldr and str of q */
+	{0xff800000, 0x29000000, 15, 7, 2, NUMBER_SIGNED_OFFSET}, /* ldp and stp of w */
+	{0xff800000, 0xa9000000, 15, 7, 3, NUMBER_SIGNED_OFFSET}, /* ldp and stp of x */
+	{0xff800000, 0xad000000, 15, 7, 4, NUMBER_SIGNED_OFFSET}, /* ldp and stp of q */
 	{0},
 };
 

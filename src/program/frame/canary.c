@@ -295,8 +295,11 @@ static bool find_copy_in_block(const struct program *program, const struct frame
 		    !frame_value_is_stack(frame_register(frame_before(frames, insn), insn->memory.base)))
 			continue;
 		for (unsigned position = 0; position < insn->memory.size; position += CANARY_SIZE) {
-			const struct insn *load =
-				load_in_block(first, insn, position ? insn->src2 : insn->src);
+			unsigned reg = position ? insn->src2 : insn->src;
+			/* Most stores to the frame save the caller's registers. */
+			bool is_save =
+				frame_register(frame_before(frames, insn), reg).base >= FRAME_RETURN_ADDRESS;
+			const struct insn *load = is_save ? NULL : load_in_block(first, insn, reg);
 
 			if (!load)
 				continue;

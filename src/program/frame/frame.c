@@ -67,17 +67,23 @@ static const struct insn *skip(void *context, const void *state, const struct in
 	const struct frame_analysis *analysis = tracker->analysis;
 	const struct frame **before = &analysis->before[insn - analysis->graph->insns];
 	regset known = frame->known;
+	/* On AArch64 a call shows by its write of the link register, and needs no test of its own. */
+	regset link = regset_of(tracker->machine->link_register);
+	bool calls_matter = !is_harmless_call(tracker, frame);
+	regset watched_writes = known | (calls_matter ? link : 0);
 
 	if (tracker->thorough)
 		return insn;
+	*before = frame;
+	if (insn_is_call(insn) && call_follows_save(analysis, insn))
+		return insn;
 	for (; insn != last; insn++) {
 		*before++ = frame;
-		if (insn_is_call(insn)) {
-			if (!is_harmless_call(tracker, frame) || call_follows_save(analysis, insn))
-				break;
-		} else if ((insn->reads | insn->writes) & known && !only_uses_local(analysis, frame, insn)) {
+		if (!((insn->reads & known) | (insn->writes & watched_writes)) &&
+		    (link || !insn_is_call(insn)))
+			continue;
+		if (insn_is_call(insn) ? calls_matter : !only_uses_local(analysis, frame, insn))
 			break;
-		}
 	}
 	return insn;
 }

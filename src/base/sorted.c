@@ -100,9 +100,21 @@ static void merge_from_end(struct items all, struct items rest)
 	}
 }
 
+/* Keeps at the start of `all` each item that is in order with those kept, and moves the others to `strays`.
+ */
+static void take_strays(struct items all, size_t in_order, struct items *strays)
+{
+	for (size_t i = in_order; i < all.count; i++) {
+		if (*item_at(all, i) >= *item_at(all, in_order - 1))
+			copy_item(item_at(all, in_order++), item_at(all, i), all.width);
+		else
+			copy_item(item_at(*strays, strays->count++), item_at(all, i), all.width);
+	}
+}
+
 /*
- * qsort's calls through a pointer would cost more than the rest of discovery. A table of an ELF file
- * often starts with a long part that is in order, so only what follows that is sorted.
+ * qsort's calls through a pointer would cost more than the rest of discovery. The tables of an ELF file
+ * are mostly in order, so only the items that are not get sorted.
  */
 void sorted_sort(void *items, size_t count, size_t item_size)
 {
@@ -112,13 +124,16 @@ void sorted_sort(void *items, size_t count, size_t item_size)
 	if (in_order == count)
 		return;
 
-	struct items rest = {item_at(all, in_order), count - in_order, all.width};
-	AUTO_FREE uint64_t *spare_words = memory_resize(NULL, rest.count, item_size);
-	struct items spare = {spare_words, rest.count, all.width};
+	AUTO_FREE uint64_t *stray_words = memory_resize(NULL, count - in_order, item_size);
+	struct items strays = {stray_words, 0, all.width};
 
-	if (radix_sort(rest, spare).words != spare.words)
-		memcpy(spare.words, rest.words, rest.count * item_size);
-	merge_from_end(all, spare);
+	take_strays(all, in_order, &strays);
+
+	struct items vacated = {item_at(all, count - strays.count), strays.count, all.width};
+
+	if (radix_sort(strays, vacated).words != strays.words)
+		memcpy(strays.words, vacated.words, strays.count * item_size);
+	merge_from_end(all, strays);
 }
 
 void sorted_index_init(struct sorted_index *index, const void *items, size_t count, size_t item_size)

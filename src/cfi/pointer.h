@@ -29,11 +29,13 @@ enum {
 static inline struct cfi_reader cfi_reader_over(const struct cfi_target *target, struct span bytes,
 						uint64_t address)
 {
-	return (struct cfi_reader){
-		.cursor = cursor_over(bytes, target->big_endian),
-		.address = address,
-		.pointer_size = target->pointer_size,
-	};
+	struct cfi_reader reader = {.address = address, .pointer_size = target->pointer_size};
+
+	/* Member by member: copying a cursor that was just put together would stall. */
+	reader.cursor.data = bytes.data;
+	reader.cursor.size = bytes.size;
+	reader.cursor.big_endian = target->big_endian;
+	return reader;
 }
 
 static inline uint64_t cfi_reader_address(const struct cfi_reader *reader)

@@ -61,6 +61,8 @@ static void add_dynamic_table(struct pointers *pointers, const struct image *ima
 {
 	GElf_Rela entry;
 
+	if (table)
+		vector_reserve(&pointers->by_slot, table->d_size / sizeof(Elf64_Rela));
 	for (int i = 0; table && gelf_getrela(table, i, &entry); i++) {
 		const struct dynamic_type *type = find_dynamic_type(image, GELF_R_TYPE(entry.r_info));
 		struct pointer pointer = {.slot = entry.r_offset, .target = (uint64_t)entry.r_addend};

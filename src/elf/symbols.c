@@ -89,6 +89,7 @@ static void add_entries(struct symbols *symbols, const struct image *image, stru
 {
 	struct symbol_entry entry;
 
+	vector_reserve(&symbols->by_address, entries.count);
 	for (size_t i = 1; object_symbol(image, &entries, i, &entry); i++) {
 		unsigned type = GELF_ST_TYPE(entry.raw.st_info);
 

@@ -197,13 +197,16 @@ static int compare_references(const void *left_item, const void *right_item)
 static void sweep_gaps(struct explorer *explorer)
 {
 	struct exploration *result = explorer->result;
+	size_t sorted_references = 0;
 
 	vector_for_each (area, &explorer->program->code.areas)
 		vector_push(&explorer->gaps, (struct address_range){area->address, code_area_end(area)});
 	for (unsigned sweep = 0;; sweep++) {
 		size_t functions_before = result->functions.count;
 
-		vector_sort(&result->references, compare_references);
+		if (result->references.count != sorted_references)
+			vector_sort(&result->references, compare_references);
+		sorted_references = result->references.count;
 		sweep_update_gaps(explorer);
 		if (sweep == MOST_SWEEPS)
 			return;

@@ -45,6 +45,9 @@ struct machine {
 	regset arguments;
 	regset results;
 
+	uint8_t system_call_register;   /* holds the number of a Linux system call */
+	uint16_t final_system_calls[3]; /* those that never return: exit, exit_group, rt_sigreturn */
+
 	uint32_t default_guard_size;
 	uint32_t caller_probe_slack;  /* at entry, the last touched address is at most this far above sp */
 	uint32_t probe_overshoot;     /* how far compilers step past the guard in a variable allocation */

@@ -46,6 +46,16 @@ uint64_t callee_slot(const struct insn *first, const struct insn *branch)
 	return base && base->op == OP_ADDRESS ? (uint64_t)base->immediate + (uint64_t)load->memory.offset : 0;
 }
 
+bool system_call_is_final(const struct machine *machine, const struct insn *first, const struct insn *call)
+{
+	const struct insn *number = last_write(first, call, machine->system_call_register);
+
+	for (size_t i = 0; number && i < ARRAY_LENGTH(machine->final_system_calls); i++)
+		if (number->op == OP_CONSTANT && number->immediate == machine->final_system_calls[i])
+			return true;
+	return false;
+}
+
 uint64_t callee_stub_slot(const struct program *program, uint64_t address)
 {
 	struct insn insns[LONGEST_STUB];

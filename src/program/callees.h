@@ -31,3 +31,6 @@ bool callee_name_returns_twice(const char *name);
  * decodes the callee.
  */
 regset callee_writes(const struct program *program, const struct insn *call);
+
+/* Whether the straight code from `first` on shows this OP_SYSTEM_CALL to be one that never returns. */
+bool system_call_is_final(const struct machine *machine, const struct insn *first, const struct insn *call);

@@ -22,7 +22,8 @@ uint32_t stretch_mark(const void *opaque_builder, const struct insn *insn)
 		[FLOW_UNKNOWN] = MARK_STOP,
 	};
 	const struct function_builder *builder = opaque_builder;
-	uint32_t marks = by_flow[insn->flow] | MARK_PATHS * paths_watch(&builder->paths, insn) |
+	uint32_t marks = by_flow[insn->flow] | MARK_STOP * (insn->op == OP_SYSTEM_CALL) |
+			 MARK_PATHS * paths_watch(&builder->paths, insn) |
 			 MARK_REFERENCE * references_form_is_relevant(builder->program, insn);
 
 	return marks | (marks ? MARK_EVENT : 0);

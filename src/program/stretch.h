@@ -16,7 +16,7 @@ enum {
 	MARK_EVENT = 1 << 0, /* goes with each of the others */
 	MARK_BRANCH = 1 << 1,
 	MARK_CALL = 1 << 2,
-	MARK_STOP = 1 << 3,      /* it does not go on to the next instruction */
+	MARK_STOP = 1 << 3,      /* it may not go on to the next instruction */
 	MARK_PATHS = 1 << 4,     /* paths_step() must see it */
 	MARK_REFERENCE = 1 << 5, /* references_may_start_at() may hold */
 };
@@ -34,7 +34,7 @@ struct stretch {
 
 /*
  * Decodes at least one instruction. It stops before `limit` or an instruction that the builder has, and
- * after one that cannot go on to the next. With `stops_at_calls` it does not read past a call.
+ * after one that may not go on to the next. With `stops_at_calls` it does not read past a call.
  */
 void stretch_decode(struct function_builder *builder, struct stretch *stretch, struct span bytes,
 		    uint64_t address, uint64_t limit, bool stops_at_calls);

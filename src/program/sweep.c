@@ -90,9 +90,10 @@ static bool looks_like_function(const struct program *program, const struct func
 		return false;
 	for (uint32_t i = 0; i < graph->block_count; i++) {
 		const struct block *block = &graph->blocks[i];
+		const struct insn *last = block_last(graph, block);
 
 		if (block->exit == BLOCK_RETURNS || block->exit == BLOCK_TAIL_CALLS ||
-		    (block->exit == BLOCK_DIES && insn_is_call(block_last(graph, block))))
+		    (block->exit == BLOCK_DIES && (insn_is_call(last) || last->op == OP_SYSTEM_CALL)))
 			return true;
 	}
 	/* A main loop has no exit at all. */

@@ -115,7 +115,8 @@ static bool follow_last(struct function_builder *builder, struct run *run, struc
 	if (builder->program->patched_jumps.count && static_keys_follow(builder, index, run->state))
 		return false;
 
-	bool goes_on = (insn->flow == FLOW_NEXT || follow_flow(builder, run, index)) &&
+	bool is_plain = insn->flow == FLOW_NEXT && insn->op != OP_SYSTEM_CALL;
+	bool goes_on = (is_plain || follow_flow(builder, run, index)) &&
 		       (next < run->limit || cross_limit(builder, run, index));
 
 	note_exit(builder, run, index);

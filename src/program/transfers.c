@@ -246,11 +246,23 @@ static void note_indirect_jump(struct function_builder *builder, const struct ru
 				     });
 }
 
+/* Code after an exit is kept where a size says that it is this function's. */
+static bool follow_system_call(struct function_builder *builder, const struct run *run, uint32_t index)
+{
+	const struct insn *insns = builder->insns.items;
+
+	if (system_call_is_final(builder->machine, &insns[run->first], &insns[index]))
+		end_path(builder, run, index, true);
+	return builder->exits.items[index] == BLOCK_STAYS;
+}
+
 bool follow_flow(struct function_builder *builder, struct run *run, uint32_t index)
 {
 	enum insn_flow flow = builder->insns.items[index].flow;
 
 	switch (flow) {
+	case FLOW_NEXT:
+		return follow_system_call(builder, run, index);
 	case FLOW_JUMP:
 	case FLOW_BRANCH:
 		follow_jump(builder, run, index);

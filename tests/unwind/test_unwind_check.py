@@ -51,6 +51,8 @@ FAULTS = {
     "unannounced-save": ("a64", "str d8,[sp,-16]!; .cfi_def_cfa_offset 16; <.cfi_offset 72,-16>; fmov d8,x0;"
                                 "saved_1: ldr d8,[sp],16; .cfi_def_cfa_offset 0; ret",
                          "v8 is unchanged, but the caller's value is saved at [cfa-16]"),
+    "parked-in-register": ("a64", "cbz x0,1f; mov x9,x19; <.cfi_register 19,9>; mov x19,x0; saved_1:"
+                                  "mov x19,x9; <.cfi_restore 19>; 1: ret", "the caller's value is in x9"),
     "return-address-in-register": ("a64", "mov x19,x30; <.cfi_register 30,19>; blr x0; saved_1: ret x19",
                                    "is in x30, but it is in x19"),
     "frame-pointer-restored": ("a64",
@@ -88,6 +90,14 @@ TOLERATED = {
                               "ldr x30,[sp],32; .cfi_def_cfa_offset 0; ret; .cfi_endproc; 1: .cfi_startproc;"
                               "stp x19,x20,[sp,16]; ret"),
     "outlined-epilogue": ("a64", "mov x0,x19; ldr x19,[sp,16]; ret"),
+    "outlined-epilogue-with-pop": ("a64", f"{PUSH}; blr x0; b 1f; .cfi_endproc; brk 0; cfa_1: 1:"
+                                          ".cfi_startproc; ldp x29,x30,[sp],16; ret"),
+    "global-register": ("a64", "cbz x1,1f; mov x0,x27; ldr x27,[x27,8]; str x0,[x27]; 1: ret"),
+    "reload-after-scalable-probe-loop": (
+        "a64", f"paciasp; {FLIP}; {PUSH}; mov x29,sp; .cfi_def_cfa_register 29; cntb x13; 1: cmp x13,1024;"
+               "b.lt 2f; sub sp,sp,1024; str xzr,[sp]; sub x13,x13,1024; b 1b; 2: sub sp,sp,x13; blr x0;"
+               "addvl sp,sp,1; ldp x29,x30,[sp],16; .cfi_escape 0x0f,2,0x8f,0; .cfi_restore 29;"
+               f".cfi_restore 30; autiasp; {FLIP}; ret"),
     "probe-loop": ("a64", "sub x9,sp,16,lsl 12; .cfi_def_cfa 9,65536; 1: sub sp,sp,1,lsl 12; str xzr,[sp];"
                           "cmp sp,x9; b.ne 1b; .cfi_def_cfa_register 31; add sp,sp,16,lsl 12;"
                           ".cfi_def_cfa_offset 0; ret"),

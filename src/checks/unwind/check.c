@@ -235,6 +235,13 @@ static bool describes_frame(const struct machine *machine, const struct cfi_row 
 	return false;
 }
 
+static bool is_global(const struct function_audit *audit)
+{
+	const struct symbol *symbol = symbols_at(&audit->program->symbols, audit->function->address);
+
+	return symbol && symbol_is_function(symbol) && symbol->binding != STB_LOCAL;
+}
+
 /*
  * All that the frame analysis knows rests on the entry's being reached by a call. Code that starts with
  * a frame in place runs in another's, like a routine inside an interpreter's loop; but if any file
@@ -254,9 +261,33 @@ static bool is_entered_by_call(const struct function_audit *audit, struct row_fi
 	if (!(function->flags & START_FRAGMENT) && !describes_frame(audit->machine, &finder->rows.row))
 		return true;
 
-	const struct symbol *symbol = symbols_at(&audit->program->symbols, function->address);
+	return is_global(audit);
+}
 
-	return symbol && symbol_is_function(symbol) && symbol->binding != STB_LOCAL;
+/* The size of the frame that the function takes down for those that jump to it, if it is an outlined
+ * epilogue. */
+static int32_t outlined_epilogue_size(const struct function_audit *audit, const struct frame_analysis *frames)
+{
+	const struct graph *graph = audit->graph;
+
+	if (audit->machine->call_push_size || graph->block_count != 1 || graph->blocks[0].has_call)
+		return 0;
+
+	const struct frame *at_exit = frame_before(frames, block_last(graph, graph->blocks));
+	struct frame_value sp = at_exit->registers[audit->machine->stack_pointer];
+
+	return sp.base == FRAME_CFA && sp.offset > 0 && !is_global(audit) ? sp.offset : 0;
+}
+
+/* Its table starts with no frame, so it is wrong at the entry and not, as the walk would have it, at the end.
+ */
+static void report_outlined_epilogue(struct function_audit *audit, int32_t size)
+{
+	audit_report(audit, &rule_unwind_wrong_cfa, audit->function->address);
+	audit_describe(audit->log,
+		       "the table says there is no frame, but this epilogue takes down one of %" PRId32
+		       " bytes",
+		       size);
 }
 
 /* Code that builds no frame needs no table, and a PLT stub has none. */
@@ -280,6 +311,13 @@ static void check_function(struct function_audit *audit)
 	walk.frames = audit_frames(audit);
 	if (!walk.frames)
 		return;
+
+	int32_t epilogue_size = audit->function->fde ? outlined_epilogue_size(audit, walk.frames) : 0;
+
+	if (epilogue_size) {
+		report_outlined_epilogue(audit, epilogue_size);
+		return;
+	}
 	walk.subject = unwind_subject_of(audit->program, walk.frames);
 	walk.placed = unwind_place_blocks(audit);
 	walk_blocks(&walk);

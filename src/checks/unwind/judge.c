@@ -131,6 +131,9 @@ static struct frame_value find_return_address(const struct question *question, u
 
 	if (recover(question, return_column, &value) && value.base == FRAME_RETURN_ADDRESS)
 		return value;
+	/* A copy that was lost sight of may have been signed or authenticated since. */
+	if (regset_has(question->frame->untraced, question->machine->link_register))
+		return (struct frame_value){0};
 
 	const struct frame_slot *slot = unwind_find_slot(question->frame, RETURN_ADDRESS);
 	unsigned reg = unwind_find_register(question->frame, RETURN_ADDRESS);
@@ -267,15 +270,30 @@ struct verdict unwind_judge(const struct unwind_subject *subject, const struct c
  * An outlined routine is a straight piece of its caller, and may set any register for it. Its table
  * cannot say so, and need not: the caller's row knows where that register's old value is.
  */
+static bool may_be_outlined(const struct machine *machine, const struct graph *graph)
+{
+	return !machine->call_push_size && graph->block_count == 1 && !graph->blocks[0].has_call;
+}
+
 struct unwind_subject unwind_subject_of(const struct program *program, const struct frame_analysis *frames)
 {
 	const struct machine *machine = program->machine;
 	const struct graph *graph = frames->graph;
-	const struct block *entry = &graph->blocks[0];
 	regset preserved = machine->callee_saved & ~regset_of(machine->stack_pointer);
 
-	if (!machine->call_push_size && graph->block_count == 1 && !entry->has_call &&
-	    (entry->exit == BLOCK_RETURNS || entry->exit == BLOCK_TAIL_CALLS))
-		preserved &= frame_before(frames, block_last(graph, entry))->intact;
+	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
+		if (block->exit != BLOCK_RETURNS && block->exit != BLOCK_TAIL_CALLS)
+			continue;
+
+		const struct frame *frame = frame_before(frames, block_last(graph, block));
+		regset changed = preserved & ~frame->intact;
+
+		/* A register that is handed back changed, and is never saved, is a global variable or a
+		 * result. */
+		if (may_be_outlined(machine, graph))
+			preserved &= ~changed;
+		else if (frames->is_fixed)
+			preserved &= ~changed | frames->saved;
+	}
 	return (struct unwind_subject){machine, &program->unwind.target, preserved};
 }

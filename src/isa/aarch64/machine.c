@@ -92,6 +92,9 @@ const struct machine machine_aarch64 = {
 	.arguments = REGISTER_RANGE(X0, X8), /* x8 points to a large result */
 	.results = REGISTER_RANGE(X0, 1),
 
+	.system_call_register = X8,
+	.final_system_calls = {93, 94, 139},
+
 	.default_guard_size = 64 * 1024,
 	.caller_probe_slack = 1024,
 	.probe_overshoot = 1024,

@@ -48,6 +48,9 @@ const struct machine machine_x86_64 = {
 	.arguments = ONLY(RDI) | ONLY(RSI) | ONLY(RDX) | ONLY(RCX) | ONLY(R8) | ONLY(R9),
 	.results = ONLY(RAX) | ONLY(RDX),
 
+	.system_call_register = RAX,
+	.final_system_calls = {60, 231, 15},
+
 	.default_guard_size = 4096,
 	.probe_overshoot = 8,
 	.canary_thread_offset = 40,

@@ -79,6 +79,8 @@ static void save(struct tracker *tracker, struct frame_value address, struct fra
 	if (!is_callers(value) && (!tracker->thorough || !frame_value_is_stack(value) ||
 				   count >= MOST_FRAME_SLOTS - SLOTS_KEPT_FOR_SAVES))
 		return;
+	if (frame_value_is_stack(address) && value.base >= FRAME_ENTRY_VALUE)
+		tracker->analysis->saved |= regset_of(value.base - FRAME_ENTRY_VALUE);
 	if (!frame_value_is_place(address) || count == MOST_FRAME_SLOTS) {
 		lose_trace(tracker, value);
 		return;
@@ -253,6 +255,10 @@ static struct frame_value compute(struct tracker *tracker, const struct insn *in
 				    uses_pc_modifier(tracker->analysis->graph, insn) ? FRAME_SIGNED_WITH_PC
 										     : FRAME_SIGNED);
 	case OP_AUTHENTICATE:
+		/* It must have been reloaded from a place that could not be told. */
+		if (insn->dst == tracker->machine->link_register && !regset_has(frame->known, insn->dst))
+			tracker_add_untraced(tracker, regset_of(insn->dst));
+		return with_signing(frame_register(frame, insn->dst), FRAME_UNSIGNED);
 	case OP_STRIP:
 		return with_signing(frame_register(frame, insn->dst), FRAME_UNSIGNED);
 	default:

@@ -83,7 +83,6 @@ static const char *check_function(void *context, unsigned worker, const struct f
 		.machine = run->audit.machine,
 		.program = &run->audit.program,
 		.function = function,
-
 		.scratch = scratch,
 		.log = &run->logs[worker],
 	};

@@ -4,7 +4,6 @@
  */
 #include "cli/heap.h"
 
-#include "base/memory.h"
 #include "base/util.h"
 
 #include <malloc.h>
@@ -13,7 +12,8 @@
 
 enum {
 	HUGE_PAGE_SIZE = 2 << 20,
-	HEAP_STEP = 8 * HUGE_PAGE_SIZE,
+	FIRST_HEAP_SIZE = 8 * HUGE_PAGE_SIZE,
+	USUAL_TOP_PAD = 128 << 10,
 };
 
 void heap_prepare(void)
@@ -22,9 +22,14 @@ void heap_prepare(void)
 	size_t misalignment = align_up((uintptr_t)start, HUGE_PAGE_SIZE) - (uintptr_t)start;
 
 	sbrk((intptr_t)misalignment);
-	mallopt(M_TOP_PAD, HEAP_STEP);
 	mallopt(M_MMAP_THRESHOLD, HUGE_PAGE_SIZE);
-	/* The first allocation makes the heap. */
-	free(memory_zeroed(1, 1));
-	madvise(start + misalignment, HEAP_STEP, MADV_HUGEPAGE);
+	mallopt(M_TRIM_THRESHOLD, FIRST_HEAP_SIZE + HUGE_PAGE_SIZE);
+	mallopt(M_TOP_PAD, FIRST_HEAP_SIZE);
+
+	/* The first allocation makes the heap, unless a limit on memory refuses that much. */
+	void *volatile first = malloc(1);
+
+	mallopt(M_TOP_PAD, USUAL_TOP_PAD);
+	free(first);
+	madvise(start + misalignment, FIRST_HEAP_SIZE, MADV_HUGEPAGE);
 }

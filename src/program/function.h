@@ -64,7 +64,7 @@ struct arena *function_builder_arena(struct function_builder *builder);
 /* It is made on the first call: the fields above often say all that is needed. */
 const struct graph *function_graph(const struct function *function);
 
-/* Whether it makes no call, and none of its instructions uses the stack pointer. */
+/* Whether it makes no call, and only its returns use the stack pointer. */
 bool function_is_frameless(const struct function *function);
 
 /* A hash of the instructions without their addresses and offsets. */

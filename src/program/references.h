@@ -18,8 +18,7 @@ struct reference {
 
 static inline bool insn_reads_fixed_address(const struct insn *insn)
 {
-	return (insn->memory.kind & (ACCESS_READ | ACCESS_SCATTERED)) == ACCESS_READ &&
-	       insn->memory.base == REG_NONE;
+	return (insn->memory.kind & ACCESS_READ) && insn->memory.base == REG_NONE;
 }
 
 /* The part of references_may_start_at() that looks at no address. */

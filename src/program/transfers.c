@@ -204,7 +204,7 @@ static bool follow_call(struct function_builder *builder, const struct run *run,
 /*
  * A changed row after a call shows that it fails to return for its arguments, as error(1, ...) does.
  * That matters only where other code goes on there too, with another frame, so most functions never
- * need their rows read.
+ * need their rows read. Where the code itself shows the frames to be the same, it is believed.
  */
 bool trace_trusted_wrongly(struct function_builder *builder)
 {
@@ -289,16 +289,22 @@ bool follow_flow(struct function_builder *builder, struct run *run, uint32_t ind
 	}
 }
 
-static bool may_be_padding(const struct insn *insn)
+/* True for all that the machine's padding_length() accepts. On x86-64, zeros decode as additions. */
+static bool may_be_padding(const struct function_builder *builder, const struct insn *insn)
 {
-	return insn->op == OP_NOP || insn->flow == FLOW_TRAP;
+	if (insn->op == OP_NOP || insn->flow == FLOW_TRAP)
+		return true;
+	return builder->machine->insn_alignment == 1 &&
+	       code_at(&builder->program->code, insn->address).data[0] == 0;
 }
 
+/* Which call of a callee comes first depends on the threads, so this must do just what follow_call() would.
+ */
 bool follow_plain_call(struct function_builder *builder, const struct run *run, uint32_t index)
 {
 	const struct insn *call = &builder->insns.items[index];
 
-	if (call->flow != FLOW_CALL || may_be_padding(call + 1) ||
+	if (call->flow != FLOW_CALL || may_be_padding(builder, call + 1) ||
 	    !address_set_has(&builder->program->ordinary_callees, insn_target(call)))
 		return false;
 	vector_push(&builder->trusted_calls, index);

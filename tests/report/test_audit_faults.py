@@ -11,7 +11,7 @@ import time
 import pytest
 
 from support.gaps import audit, audit_json, function, library
-from support.tools import ELFVET
+from support.tools import ELFVET, ROOT, elfvet, run
 
 
 @pytest.fixture(scope="module")
@@ -94,3 +94,10 @@ def test_a_long_run_shows_progress_on_a_terminal(tree):
     os.close(screen)
     os.close(terminal)
     assert b"] 1 of 2 files\r\x1b[Kelfvet: " in shown and shown.endswith((b"\n", b"\r\x1b[K"))
+
+
+def test_a_small_file_needs_little_memory(tmp_path):
+    """On the release build, as the sanitizers cannot start under such a limit."""
+    path = library(tmp_path / "a.so", function("f"))
+    limited = run("prlimit", f"--data={8 << 20}", ROOT / "build/elfvet", "audit", "-j1", path, check=False)
+    assert (limited.stdout, limited.stderr) == (elfvet("audit", path).stdout, "")

@@ -53,6 +53,8 @@ FAULTS = {
                          "v8 is unchanged, but the caller's value is saved at [cfa-16]"),
     "parked-in-register": ("a64", "cbz x0,1f; mov x9,x19; <.cfi_register 19,9>; mov x19,x0; saved_1:"
                                   "mov x19,x9; <.cfi_restore 19>; 1: ret", "the caller's value is in x9"),
+    "parked-across-cpuid": ("x86", "mov %rbx,%rsi; <.cfi_register rbx,rsi>; cpuid; saved_1: xchg %rbx,%rsi;"
+                                   "<.cfi_restore rbx>; ret", "the caller's value is in rsi"),
     "return-address-in-register": ("a64", "mov x19,x30; <.cfi_register 30,19>; blr x0; saved_1: ret x19",
                                    "is in x30, but it is in x19"),
     "frame-pointer-restored": ("a64",

@@ -293,7 +293,7 @@ struct unwind_subject unwind_subject_of(const struct program *program, const str
 		if (may_be_outlined(machine, graph))
 			preserved &= ~changed;
 		else if (frames->is_fixed)
-			preserved &= ~changed | frames->saved;
+			preserved &= ~changed | frames->kept;
 	}
 	return (struct unwind_subject){machine, &program->unwind.target, preserved};
 }

@@ -63,8 +63,8 @@ struct frame {
 struct frame_analysis {
 	const struct graph *graph;
 	const struct frame **before; /* by instruction; never NULL */
-	regset saved;  /* the callee-saved registers whose entry value goes to the stack on some path */
-	bool is_fixed; /* sp is surely always FRAME_CFA plus a plain offset */
+	regset kept; /* callee-saved registers whose entry value goes to the stack, or may be swapped back */
+	bool is_fixed;         /* sp is surely always FRAME_CFA plus a plain offset */
 	int32_t lowest_offset; /* if so, no sp and no access at a known address lies below this */
 };
 

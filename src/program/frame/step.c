@@ -80,7 +80,7 @@ static void save(struct tracker *tracker, struct frame_value address, struct fra
 				   count >= MOST_FRAME_SLOTS - SLOTS_KEPT_FOR_SAVES))
 		return;
 	if (frame_value_is_stack(address) && value.base >= FRAME_ENTRY_VALUE)
-		tracker->analysis->saved |= regset_of(value.base - FRAME_ENTRY_VALUE);
+		tracker->analysis->kept |= regset_of(value.base - FRAME_ENTRY_VALUE);
 	if (!frame_value_is_place(address) || count == MOST_FRAME_SLOTS) {
 		lose_trace(tracker, value);
 		return;
@@ -395,6 +395,18 @@ static regset step_memory(struct tracker *tracker, const struct insn *insn)
 	return done | regset_of(insn->dst) | regset_of(insn->dst2);
 }
 
+/* An operation that is not understood, such as xchg, may bring an entry value back to its register. */
+static void note_possible_restores(struct tracker *tracker, const struct insn *insn)
+{
+	regset_for_each (reg,
+			 insn->reads & tracker->frame->known & ~tracker->frame->intact & REGSET_GENERAL) {
+		struct frame_value value = tracker->frame->registers[reg];
+
+		if (value.base >= FRAME_ENTRY_VALUE)
+			tracker->analysis->kept |= insn->writes & regset_of(value.base - FRAME_ENTRY_VALUE);
+	}
+}
+
 void tracker_step(struct tracker *tracker, const struct insn *insn)
 {
 	regset left = insn->writes;
@@ -405,6 +417,8 @@ void tracker_step(struct tracker *tracker, const struct insn *insn)
 	}
 	if (insn->flow == FLOW_RETURN)
 		return;
+	if (insn->op == OP_OTHER)
+		note_possible_restores(tracker, insn);
 	if (insn->memory.kind)
 		left &= ~step_memory(tracker, insn);
 	if (regset_has(left & REGSET_GENERAL, insn->dst)) {

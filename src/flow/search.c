@@ -13,14 +13,24 @@ struct walk {
 	uint32_t queued;
 };
 
+static int64_t budget_for(const struct graph *graph)
+{
+	return SPARE_STEPS + STEPS_PER_ITEM * ((int64_t)graph->insn_count + graph->edge_count);
+}
+
 void search_init(struct search *search, const struct graph *graph, struct arena *arena)
 {
 	*search = (struct search){
 		.graph = graph,
 		.visited = arena_new(arena, uint32_t, graph->block_count),
 		.queue = arena_allocate(arena, graph->block_count, sizeof(uint32_t)),
-		.steps_left = SPARE_STEPS + STEPS_PER_ITEM * ((int64_t)graph->insn_count + graph->edge_count),
+		.steps_left = budget_for(graph),
 	};
+}
+
+int64_t search_steps_taken(const struct search *search)
+{
+	return budget_for(search->graph) - search->steps_left;
 }
 
 static struct walk start_walk(struct search *search, unsigned reg, regset call_regs,

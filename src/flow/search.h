@@ -39,3 +39,5 @@ void search_uses(struct search *search, const struct insn *definition, unsigned 
 
 /* The instruction that runs just before this one on some path, or NULL at the entry. */
 const struct insn *search_previous(const struct graph *graph, const struct insn *insn);
+
+int64_t search_steps_taken(const struct search *search);

@@ -90,12 +90,15 @@ struct function_builder {
 	VECTOR(struct pending_edge) guesses; /* entries of tables of unknown length */
 	VECTOR(struct open_jump) jumps;
 	VECTOR(struct table_jump) table_jumps;
+	VECTOR(uint64_t)
+	taken_addresses; /* by the main part, in order, and then UINT64_MAX; empty until needed */
 	VECTOR(struct label) labels;
 	struct map label_set;
 	bool reaches_return;
 	size_t examined_jumps;
 	size_t graph_link_count; /* when the graph was last built */
-	int64_t work_left;
+	int64_t work_done; /* in finding indirect targets; about one for each instruction or entry looked at
+			    */
 };
 
 /* The index of the instruction decoded at `address`, or NO_INSN. */

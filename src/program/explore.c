@@ -18,6 +18,7 @@ enum {
 	UNWIND_BYTES_PER_WORK = 4,
 	/* Enough for one function at its limit on edges to be left incomplete, and not the whole file. */
 	EDGES_PER_WORK = 4,
+	INDIRECT_WORK_PER_WORK = 16,
 };
 
 static const struct address_range everywhere = {0, UINT64_MAX};
@@ -33,7 +34,7 @@ static int64_t work_of(const struct function_builder *builder)
 		work += builder->function.fde->instructions_size / UNWIND_BYTES_PER_WORK;
 	vector_for_each (viewed, &builder->unwind.viewed)
 		work += viewed->fde->instructions_size / UNWIND_BYTES_PER_WORK;
-	return (int64_t)work;
+	return (int64_t)work + builder->work_done / INDIRECT_WORK_PER_WORK;
 }
 
 const struct function *explorer_build(struct explorer *explorer, unsigned worker, uint64_t address,

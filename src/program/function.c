@@ -49,6 +49,7 @@ void function_builder_destroy(struct function_builder *builder)
 	vector_deinit(&builder->guesses);
 	vector_deinit(&builder->jumps);
 	vector_deinit(&builder->table_jumps);
+	vector_deinit(&builder->taken_addresses);
 	vector_deinit(&builder->labels);
 	map_deinit(&builder->label_set);
 	free(builder);
@@ -112,11 +113,12 @@ static void forget_last_function(struct function_builder *builder)
 	builder->guesses.count = 0;
 	builder->jumps.count = 0;
 	builder->table_jumps.count = 0;
+	builder->taken_addresses.count = 0;
 	builder->labels.count = 0;
 	builder->examined_jumps = 0;
 	builder->reaches_return = false;
 	builder->graph_link_count = SIZE_MAX;
-	builder->work_left = SPARE_WORK;
+	builder->work_done = 0;
 }
 
 static void start_function(struct function_builder *builder, uint64_t address, unsigned flags)
@@ -178,9 +180,9 @@ static bool follow_indirect_jumps(struct function_builder *builder)
 static void find_indirect_targets(struct function_builder *builder)
 {
 	while (follow_indirect_jumps(builder) || indirect_adopt_leftovers(builder)) {
-		builder->work_left -=
+		builder->work_done +=
 			(int64_t)(builder->insns.count + builder->links.count + builder->guesses.count);
-		if (builder->work_left + WORK_PER_INSN * (int64_t)builder->insns.count < 0) {
+		if (builder->work_done > SPARE_WORK + WORK_PER_INSN * (int64_t)builder->insns.count) {
 			builder_give_up(builder, "too many indirect jumps in one function");
 			return;
 		}

@@ -8,6 +8,7 @@ enum {
 	MOST_ENTRIES_AT_ONCE = 1 << 22, /* in the tables of all the jumps that one round examines */
 	MOST_GUESSED_ENTRIES = 1 << 15,
 	LONGEST_ALIGNMENT = 64,
+	SEARCH_STEPS_PER_WORK = 16,
 	MOST_ENTRIES_WITHOUT_PAD = 2, /* in a row, in a table of unknown length whose first entry has one */
 };
 
@@ -99,37 +100,44 @@ static bool is_trap(const struct program *program, uint64_t address)
 	return program_decode(program, address, &insn) && insn.flow == FLOW_TRAP;
 }
 
-/*
- * On x86-64 a function's tables of offsets lie side by side, and it takes each one's address with
- * a lea. The code that does so may not have been reached yet, so this looks for the lea's bytes.
- */
-static uint64_t entries_before_next_table(struct function_builder *builder, const struct jump_table *table)
+/* The code that takes an address may not have been reached yet, so this looks for the bytes of each lea. */
+static void find_taken_addresses(struct function_builder *builder)
 {
 	enum {
 		LEA_OPCODE = 0x8d,
 		LEA_LENGTH = 6, /* from the opcode on */
 		MODRM_FORM = 0xc7,
-		MODRM_PC_RELATIVE = 0x05
+		MODRM_PC_RELATIVE = 0x05,
+		BYTES_PER_WORK = 16,
 	};
-	struct span code = code_at(&builder->program->code, builder->function.address);
-	uint64_t size = MIN(code.size, builder->extent.limit - builder->function.address);
-	uint64_t room = UINT64_MAX;
+	const uint8_t *code = builder->bytes.data;
+	uint64_t size = MIN(builder->bytes.size, builder->extent.limit - builder->function.address);
 
-	if (builder->machine != &machine_x86_64 || !builder->extent.covering || !table->entry_size ||
-	    table->anchor != table->address || builder->work_left < -(int64_t)size)
-		return UINT64_MAX;
-	builder->work_left -= (int64_t)size / 64;
+	builder->work_done += (int64_t)size / BYTES_PER_WORK;
 	for (uint64_t i = 0; i + LEA_LENGTH <= size; i++) {
-		if (code.data[i] != LEA_OPCODE || (code.data[i + 1] & MODRM_FORM) != MODRM_PC_RELATIVE)
+		if (code[i] != LEA_OPCODE || (code[i + 1] & MODRM_FORM) != MODRM_PC_RELATIVE)
 			continue;
 
-		uint64_t offset = extend_value(load_unsigned(code.data + i + 2, 4, false), EXTEND_S32);
-		uint64_t taken = builder->function.address + i + LEA_LENGTH + offset;
+		uint64_t offset = extend_value(load_unsigned(code + i + 2, 4, false), EXTEND_S32);
 
-		if (taken > table->address)
-			room = MIN(room, taken - table->address);
+		vector_push(&builder->taken_addresses, builder->function.address + i + LEA_LENGTH + offset);
 	}
-	return room / table->entry_size;
+	vector_push(&builder->taken_addresses, UINT64_MAX);
+	sorted_sort(SORTED(&builder->taken_addresses));
+}
+
+/* On x86-64 a function's tables of offsets lie side by side, and it takes each one's address with a lea. */
+static uint64_t entries_before_next_table(struct function_builder *builder, const struct jump_table *table)
+{
+	if (builder->machine != &machine_x86_64 || !builder->extent.covering || !table->entry_size ||
+	    table->anchor != table->address)
+		return UINT64_MAX;
+	if (builder->taken_addresses.count == 0)
+		find_taken_addresses(builder);
+
+	size_t next = sorted_count_below(SORTED(&builder->taken_addresses), table->address + 1);
+
+	return (builder->taken_addresses.items[next] - table->address) / table->entry_size;
 }
 
 /* No table records its length, so this reads on while the entries lead into the function. */
@@ -182,7 +190,7 @@ static bool read_table(struct table_reader *reader, struct open_jump *jump, cons
 	uint64_t count =
 		is_whole ? read_whole_table(reader, jump, table) : read_open_table(reader, jump, table);
 
-	builder->work_left -= (int64_t)count;
+	builder->work_done += (int64_t)count;
 	reader->entries_read += count;
 	if (count == 0)
 		return false;
@@ -226,6 +234,10 @@ static void open_reader(struct table_reader *reader, struct function_builder *bu
 static bool close_reader(struct table_reader *reader)
 {
 	bool found = reader->edges.count > 0;
+
+	if (reader->builder)
+		reader->builder->work_done +=
+			search_steps_taken(&reader->values.search) / SEARCH_STEPS_PER_WORK;
 
 	vector_for_each (edge, &reader->edges)
 		trace_edge(reader->builder, *edge);

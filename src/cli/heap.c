@@ -14,14 +14,16 @@ enum {
 	HUGE_PAGE_SIZE = 2 << 20,
 	FIRST_HEAP_SIZE = 8 * HUGE_PAGE_SIZE,
 	USUAL_TOP_PAD = 128 << 10,
+	/* The heap starts this far below a huge page: one that is touched before the advice stays small. */
+	SMALL_PAGES_SIZE = 64 << 10,
 };
 
 void heap_prepare(void)
 {
 	char *start = sbrk(0);
-	size_t misalignment = align_up((uintptr_t)start, HUGE_PAGE_SIZE) - (uintptr_t)start;
+	size_t lead = align_up((uintptr_t)start + SMALL_PAGES_SIZE, HUGE_PAGE_SIZE) - (uintptr_t)start;
 
-	sbrk((intptr_t)misalignment);
+	sbrk((intptr_t)(lead - SMALL_PAGES_SIZE));
 	mallopt(M_MMAP_THRESHOLD, HUGE_PAGE_SIZE);
 	mallopt(M_TRIM_THRESHOLD, FIRST_HEAP_SIZE + HUGE_PAGE_SIZE);
 	mallopt(M_TOP_PAD, FIRST_HEAP_SIZE);
@@ -31,5 +33,5 @@ void heap_prepare(void)
 
 	mallopt(M_TOP_PAD, USUAL_TOP_PAD);
 	free(first);
-	madvise(start + misalignment, FIRST_HEAP_SIZE, MADV_HUGEPAGE);
+	madvise(start + lead, FIRST_HEAP_SIZE - HUGE_PAGE_SIZE, MADV_HUGEPAGE);
 }

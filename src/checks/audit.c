@@ -116,6 +116,14 @@ static void merge_log(struct audit_log *into, struct audit_log *from)
 	arena_adopt(&into->arena, &from->arena);
 }
 
+static bool needs_references(const struct audit *audit)
+{
+	for (size_t i = 0; i < check_count; i++)
+		if (audit->running >> i & 1 && checks[i]->uses_references)
+			return true;
+	return false;
+}
+
 static void run_audit(void *context)
 {
 	struct audit_run *run = context;
@@ -123,7 +131,8 @@ static void run_audit(void *context)
 
 	program_init(&audit->program, audit->image, audit->machine);
 	select_checks(audit, run->result);
-	explore(&audit->exploration, &audit->program, run->threads, check_function, run);
+	explore(&audit->exploration, &audit->program, run->threads, needs_references(audit), check_function,
+		run);
 	if (!audit->exploration.abandoned) {
 		for (unsigned i = 0; i < run->threads; i++)
 			merge_log(&audit->log, &run->logs[i]);

@@ -73,6 +73,7 @@ const struct check check_bti = {
 	.summary = "every target of an indirect branch has a landing pad of the right kind (AArch64)",
 	.rules = (const struct rule *const[]){&rule_missing_pad, &rule_wrong_pad, &rule_absent, NULL},
 	.elf_machine = EM_AARCH64,
+	.uses_references = true,
 	.passes_at_a_glance = landing_pads_are_not_needed,
 	.check_function = check_function,
 	.check_file = check_file,

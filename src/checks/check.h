@@ -33,6 +33,9 @@ struct check {
 	/* If set, the check runs by default only on files for which this holds. */
 	bool (*wanted)(const struct audit *audit);
 
+	/* It reads the exploration's references, which are else kept only as far as they lead to new code. */
+	bool uses_references;
+
 	/* If set, and true for a function, check_function() is left out. It must not use the graph. */
 	bool (*passes_at_a_glance)(struct function_audit *audit);
 	/* Runs for every function, on any thread. */

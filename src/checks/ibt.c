@@ -55,6 +55,7 @@ const struct check check_ibt = {
 	.summary = "every target of an indirect branch has a landing pad (x86-64)",
 	.rules = (const struct rule *const[]){&rule_missing_pad, &rule_absent, NULL},
 	.elf_machine = EM_X86_64,
+	.uses_references = true,
 	.passes_at_a_glance = landing_pads_are_not_needed,
 	.check_function = check_function,
 	.check_file = check_file,

@@ -28,7 +28,8 @@ static void write_recipes(struct number_recipe *recipes, const struct number_fie
 	const unsigned shift = 32 - RECIPE_INDEX_BITS;
 
 	for (uint32_t i = 0; i < RECIPE_COUNT; i++)
-		recipes[i] = (struct number_recipe){.other_bits = UINT32_MAX};
+		recipes[i] = (struct number_recipe){.other_bits = UINT32_MAX,
+						    .member = offsetof(struct insn, immediate)};
 	for (const struct number_field *field = fields; field->mask; field++) {
 		struct number_recipe recipe = recipe_for(field);
 

@@ -74,8 +74,12 @@ static inline uint32_t decode_cached(struct decode_cache *cache, const uint8_t *
 
 	if (__builtin_expect(cache->tags[index].key != key, false))
 		index = decode_cache_fill(cache, index, key, address);
-	*insn = cache->records[index];
+
+	const struct insn *record = &cache->records[index];
+	uint64_t sum = *(const uint64_t *)((const char *)record + member) + added;
+
+	*insn = *record;
 	insn->address = address;
-	*(uint64_t *)((char *)insn + member) += added;
+	*(uint64_t *)((char *)insn + member) = sum;
 	return cache->tags[index].marks;
 }

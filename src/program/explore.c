@@ -111,7 +111,7 @@ void explorer_accept(struct explorer *explorer, unsigned worker, const struct fu
 		vector_push(&found->callees, function->new_callees[i]);
 		address_set_add(&explorer->program->listed_callees, function->new_callees[i]);
 	}
-	if (function->may_refer_to_code)
+	if (explorer->all_references ? function->may_refer_to_code : function->may_refer_past_entries)
 		references_find(explorer->program, function_graph(function), scratch, add_reference, found);
 	if (function->has_indirect_edges || function->table_jump_count)
 		record_jump_tables(explorer, found, function);
@@ -261,13 +261,14 @@ int64_t exploration_work_limit(const struct program *program)
 }
 
 void explore(struct exploration *exploration, const struct program *program, unsigned threads,
-	     function_visitor *visit, void *context)
+	     bool all_references, function_visitor *visit, void *context)
 {
 	*exploration = (struct exploration){0};
 
 	struct explorer explorer = {
 		.result = exploration,
 		.program = program,
+		.all_references = all_references,
 		.visit = visit,
 		.context = context,
 		.threads = MAX(threads, 1),

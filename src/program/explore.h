@@ -34,8 +34,9 @@ struct exploration {
 typedef const char *function_visitor(void *context, unsigned worker, const struct function *function,
 				     struct arena *scratch);
 
+/* Without `all_references`, the references to known functions may be left out. */
 void explore(struct exploration *exploration, const struct program *program, unsigned threads,
-	     function_visitor *visit, void *context);
+	     bool all_references, function_visitor *visit, void *context);
 void exploration_deinit(struct exploration *exploration);
 
 /* About how many instructions may be decoded, over all functions, before the work is abandoned. */

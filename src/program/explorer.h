@@ -19,6 +19,7 @@ struct explorer_worker {
 struct explorer {
 	struct exploration *result;
 	const struct program *program;
+	bool all_references;
 	function_visitor *visit;
 	void *context;
 	unsigned threads;

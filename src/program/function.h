@@ -44,9 +44,10 @@ struct function {
 	size_t table_jump_count;
 	const char *incomplete; /* why the graph may lack something, or NULL */
 	enum return_form return_form;
-	bool has_indirect_edges; /* of any kind past EDGE_TAKEN */
-	bool may_refer_to_code;  /* if not, references_find() finds nothing */
-	bool may_call_setjmp;    /* if not, no call in it returns twice */
+	bool has_indirect_edges;     /* of any kind past EDGE_TAKEN */
+	bool may_refer_to_code;      /* if not, references_find() finds nothing */
+	bool may_refer_past_entries; /* if not, it finds only the addresses of known functions */
+	bool may_call_setjmp;        /* if not, no call in it returns twice */
 	bool implausible; /* it does what no function does, such as returning with its frame in place */
 };
 

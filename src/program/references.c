@@ -179,3 +179,17 @@ void references_find(const struct program *program, const struct graph *graph, s
 		if (references_may_start_at(program, insn))
 			examine(&finder, insn);
 }
+
+bool references_page_makes_entry(const struct program *program, const struct insn *page,
+				 const struct insn *end)
+{
+	const struct insn *use = page + 1;
+
+	if (!(page->attributes & INSN_PAGE))
+		return false;
+	while (use < end && use->flow == FLOW_NEXT && !regset_has(use->reads | use->writes, page->dst))
+		use++;
+	return use < end && use->op == OP_ADD && use->dst == page->dst && use->src == page->dst &&
+	       use->src2 == REG_NONE &&
+	       address_set_has(&program->entries, insn_target(page) + (uint64_t)use->immediate);
+}

@@ -43,3 +43,10 @@ typedef void reference_visitor(void *context, const struct reference *reference)
 
 void references_find(const struct program *program, const struct graph *graph, struct arena *scratch,
 		     reference_visitor *visit, void *context);
+
+/*
+ * Whether the adrp at `page` is used up, before `end`, to make the address of a known function. The
+ * instructions follow one another in memory.
+ */
+bool references_page_makes_entry(const struct program *program, const struct insn *page,
+				 const struct insn *end);

@@ -71,8 +71,11 @@ static inline void step(struct function_builder *builder, struct run *run, struc
 
 	if (event.marks & MARK_PATHS)
 		paths_step(&builder->paths, &run->state, insn, event.insn);
-	if (event.marks & MARK_REFERENCE)
-		builder->function.may_refer_to_code |= references_may_start_at(builder->program, insn);
+	if ((event.marks & MARK_REFERENCE) && references_may_start_at(builder->program, insn)) {
+		builder->function.may_refer_to_code = true;
+		builder->function.may_refer_past_entries |= !references_page_makes_entry(
+			builder->program, insn, builder->insns.items + builder->insns.count);
+	}
 }
 
 static void note_exit(struct function_builder *builder, const struct run *run, uint32_t index)

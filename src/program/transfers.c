@@ -225,6 +225,15 @@ bool trace_trusted_wrongly(struct function_builder *builder)
 	return false;
 }
 
+static bool is_another_function(const struct function_builder *builder, uint64_t target)
+{
+	/* For a PLT stub, the set spares a search of the starts. */
+	if (!builder->extent.covering && !builder_is_in_main_part(builder, target) &&
+	    address_set_has(&builder->program->entries, target))
+		return true;
+	return !builder_may_own(builder, target);
+}
+
 static void note_indirect_jump(struct function_builder *builder, const struct run *run, uint32_t index)
 {
 	const struct insn *jump = &builder->insns.items[index];
@@ -234,7 +243,7 @@ static void note_indirect_jump(struct function_builder *builder, const struct ru
 
 	if (slot && !pointer)
 		pointers_read(&builder->program->pointers, builder->program->image, slot, &target);
-	if (slot && !builder_may_own(builder, pointer ? pointer->target : target)) {
+	if (slot && is_another_function(builder, pointer ? pointer->target : target)) {
 		builder->exits.items[index] = BLOCK_TAIL_CALLS;
 		return;
 	}

@@ -272,6 +272,7 @@ const struct check check_pauth = {
 					      &rule_signing_oracle, &rule_authentication_oracle,
 					      &rule_pauth_absent, NULL},
 	.elf_machine = EM_AARCH64,
+	.uses_references = true,
 	.wanted = is_marked,
 	.check_function = check_function,
 	.check_file = check_file,

@@ -1,14 +1,13 @@
 #include "checks/culprit.h"
 
-#include "program/callees.h"
-
 enum {
 	LONGEST_WITNESS = 6
 };
 
 static bool spares(const struct function_audit *audit, const struct insn *insn, unsigned reg)
 {
-	return !regset_has(insn->writes, reg) && !regset_has(callee_writes(audit->program, insn), reg);
+	return !regset_has(insn->writes, reg) &&
+	       !regset_has(function_call_writes(audit->function, insn), reg);
 }
 
 static uint32_t rank_of(const struct graph *graph, const struct insn *insn)

@@ -64,6 +64,7 @@ struct function_builder {
 	struct arena graph_arena;
 	struct unwind_view unwind;
 	struct return_finder returns;
+	struct map callee_writes;     /* by callee, for all the functions that it builds */
 	struct decode_cache *decoder; /* or NULL */
 
 	VECTOR(struct insn) insns;

@@ -7,8 +7,6 @@ enum {
 	MOST_CALLEE_BRANCHES = 64,
 };
 
-static const regset EVERYTHING = ~(regset)0;
-
 static bool is_direct(const struct insn *insn)
 {
 	return insn->flow == FLOW_CALL || insn->flow == FLOW_JUMP || insn->flow == FLOW_BRANCH;
@@ -120,43 +118,34 @@ static bool ends_function(const struct program *program, const struct insn *call
 						    extent.limit) == extent.covering->end;
 }
 
-static regset find_writes(const struct program *program, uint64_t callee)
+regset callee_writes(const struct program *program, const struct insn *call)
 {
-	uint64_t starts[MOST_CALLEE_BRANCHES] = {callee};
+	const regset everything = ~(regset)0;
+	uint64_t starts[MOST_CALLEE_BRANCHES] = {insn_target(call)};
 	size_t start_count = 1;
 	size_t insns_left = LONGEST_CALLEE;
 	regset writes = 0;
 	struct insn insn;
 
+	if (call->flow != FLOW_CALL)
+		return everything;
 	for (size_t i = 0; i < start_count; i++) {
 		uint64_t address = starts[i];
 
 		do {
 			if (insns_left-- == 0 || start_count == MOST_CALLEE_BRANCHES ||
 			    !program_decode(program, address, &insn))
-				return EVERYTHING;
+				return everything;
 			if (insn_is_call(&insn) && ends_function(program, &insn))
 				break;
 			if (insn.flow == FLOW_INDIRECT_JUMP || insn.flow == FLOW_INDIRECT_CALL ||
 			    insn.flow == FLOW_UNKNOWN)
-				return EVERYTHING;
+				return everything;
 			if (is_direct(&insn) && !is_listed(starts, start_count, insn_target(&insn)))
 				starts[start_count++] = insn_target(&insn);
 			writes |= insn.writes;
 			address = insn_end(&insn);
 		} while (insn.flow == FLOW_NEXT || insn.flow == FLOW_BRANCH || insn.flow == FLOW_CALL);
 	}
-	return writes;
-}
-
-regset callee_writes(const struct program *program, const struct insn *call)
-{
-	if (call->flow != FLOW_CALL || address_set_has(&program->writing_anything, insn_target(call)))
-		return EVERYTHING;
-
-	regset writes = find_writes(program, insn_target(call));
-
-	if (writes == EVERYTHING)
-		address_set_add(&program->writing_anything, insn_target(call));
 	return writes;
 }

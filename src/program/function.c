@@ -1,6 +1,7 @@
 #include "program/builder.h"
 
 #include "base/memory.h"
+#include "program/callees.h"
 #include "program/stretch.h"
 
 enum {
@@ -39,6 +40,7 @@ void function_builder_destroy(struct function_builder *builder)
 	free(builder->window);
 	map_deinit(&builder->far_insns);
 	map_deinit(&builder->entered);
+	map_deinit(&builder->callee_writes);
 	vector_deinit(&builder->links);
 	vector_deinit(&builder->runs);
 	vector_deinit(&builder->new_callees);
@@ -246,6 +248,21 @@ const struct graph *function_graph(const struct function *function)
 {
 	builder_update_graph(function->builder);
 	return &function->builder->graph;
+}
+
+regset function_call_writes(const struct function *function, const struct insn *call)
+{
+	struct function_builder *builder = function->builder;
+
+	if (call->flow != FLOW_CALL)
+		return callee_writes(builder->program, call);
+
+	const uint64_t *known = map_find(&builder->callee_writes, insn_target(call));
+
+	if (known)
+		return *known;
+	return *map_insert(&builder->callee_writes, insn_target(call)) =
+		       callee_writes(builder->program, call);
 }
 
 bool function_is_frameless(const struct function *function)

@@ -65,6 +65,9 @@ struct arena *function_builder_arena(struct function_builder *builder);
 /* It is made on the first call: the fields above often say all that is needed. */
 const struct graph *function_graph(const struct function *function);
 
+/* callee_writes() for one of its calls. The answers are remembered. */
+regset function_call_writes(const struct function *function, const struct insn *call);
+
 /* Whether it makes no call, and only its returns use the stack pointer. */
 bool function_is_frameless(const struct function *function);
 

@@ -75,7 +75,7 @@ void program_init(struct program *program, const struct image *image, const stru
 	address_set_init(&program->returning, &program->code);
 	address_set_init(&program->not_returning, &program->code);
 	address_set_init(&program->returning_twice, &program->code);
-	address_set_init(&program->writing_anything, &program->code);
+
 	address_set_init(&program->ordinary_callees, &program->code);
 	note_well_known_names(program);
 	vector_for_each (start, &program->starts)
@@ -90,7 +90,7 @@ void program_deinit(struct program *program)
 	address_set_deinit(&program->returning);
 	address_set_deinit(&program->not_returning);
 	address_set_deinit(&program->returning_twice);
-	address_set_deinit(&program->writing_anything);
+
 	address_set_deinit(&program->ordinary_callees);
 	map_deinit(&program->final_callees);
 	vector_deinit(&program->starts);

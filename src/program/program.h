@@ -73,7 +73,7 @@ struct program {
 	struct address_set returning;
 	struct address_set not_returning;
 	struct address_set returning_twice;
-	struct address_set writing_anything;
+
 	/* Entries and listed callees that return once, and that no function ends by calling: most callees, in
 	 * one test. */
 	struct address_set ordinary_callees;

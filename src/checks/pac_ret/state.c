@@ -1,7 +1,6 @@
 #include "checks/pac_ret/state.h"
 
 #include "checks/culprit.h"
-#include "program/callees.h"
 
 static void start(void *context, void *state, const struct block *block __attribute__((unused)))
 {
@@ -37,8 +36,9 @@ static void step_safety(const struct function_audit *audit, struct return_state 
 	state->holders &= ~(uint32_t)insn->writes;
 	if (insn_is_call(insn)) {
 		/* Decoding the callee is worth it only when a return address is at stake. */
-		state->safe =
-			state->holders ? state->safe & ~(uint32_t)callee_writes(audit->program, insn) : 0;
+		state->safe = state->holders
+				      ? state->safe & ~(uint32_t)function_call_writes(audit->function, insn)
+				      : 0;
 		state->holders &= state->safe;
 	} else if (holds_return || passes_on || insn->op == OP_ADDRESS ||
 		   ends_call_chain(audit->machine, insn)) {

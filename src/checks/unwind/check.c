@@ -162,6 +162,8 @@ static bool check_insn(struct walk *walk, const struct insn *insn)
 
 	if (!row_finder_is_at(walk->finder, insn->address) && !move_to_row(walk, insn))
 		return handle_lack_of_row(walk, insn);
+	if (walk->judged && walk->verdict.is_plain && unwind_stays_plain(walk->rows, walk->judged, frame))
+		walk->judged = frame;
 	if (frame != walk->judged)
 		judge(walk, insn, frame);
 	if (walk->verdict.faults || walk_has_open_range(walk))

@@ -34,6 +34,7 @@ void row_finder_init(struct row_finder *finder, const struct function_audit *aud
 	finder->table = &audit->program->unwind;
 	finder->likely = audit->function->fde;
 	finder->budget = BASE_BUDGET + (int64_t)audit->graph->insn_count * BUDGET_PER_INSN;
+	finder->undescribed = (struct address_range){0};
 	cfi_rows_init(&finder->rows);
 }
 
@@ -42,12 +43,32 @@ void row_finder_deinit(struct row_finder *finder)
 	cfi_rows_deinit(&finder->rows);
 }
 
+/* Assembly has long stretches with no table, and each of their instructions asks. */
+static const struct cfi_fde *search_table(struct row_finder *finder, uint64_t address)
+{
+	const struct cfi_table *table = finder->table;
+
+	if (address >= finder->undescribed.start && address < finder->undescribed.end)
+		return NULL;
+
+	const struct cfi_fde *fde = cfi_table_find(table, address);
+
+	if (fde)
+		return fde;
+
+	size_t next = sorted_count_below(SORTED(&table->fdes), address + 1);
+
+	finder->undescribed = (struct address_range){
+		address, next < table->fdes.count ? table->fdes.items[next].start : UINT64_MAX};
+	return NULL;
+}
+
 static void begin_fde(struct row_finder *finder, uint64_t address)
 {
 	const struct cfi_fde *fde = finder->likely;
 
 	if (!fde || address < fde->start || address >= fde->end)
-		fde = cfi_table_find(finder->table, address);
+		fde = search_table(finder, address);
 	finder->rows.fde = NULL;
 	if (fde)
 		finder->budget -= fde->instructions_size;

@@ -15,6 +15,7 @@ const struct placed_block *unwind_place_blocks(const struct function_audit *audi
 struct row_finder {
 	const struct cfi_table *table;
 	const struct cfi_fde *likely;
+	struct address_range undescribed; /* the last range that was found to have no FDE */
 	int64_t budget;       /* bytes of instructions left to run; once it is negative, nothing is found */
 	struct cfi_rows rows; /* `fde` is NULL where no table describes the address */
 };

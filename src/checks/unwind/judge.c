@@ -262,8 +262,18 @@ struct verdict unwind_judge(const struct unwind_subject *subject, const struct c
 
 	if (!suspects && saves.return_address.base == FRAME_RETURN_ADDRESS &&
 	    has_signing(&rows->row, saves.return_address) && has_plain_cfa(&rows->row, frame))
-		return (struct verdict){0};
+		return (struct verdict){.is_plain = true};
 	return judge_closely(subject, rows, frame, suspects);
+}
+
+/* In a function's body, frames mostly differ in registers that are already saved. */
+bool unwind_stays_plain(const struct cfi_rows *rows, const struct frame *judged, const struct frame *frame)
+{
+	regset ruled = rows->row.has_rule[0] & REGSET_GENERAL;
+
+	return frame->slots == judged->slots && frame->slot_count == judged->slot_count &&
+	       !(judged->intact & ~frame->intact & ~ruled) &&
+	       regset_has(ruled, rows->cie->return_address_register) && has_plain_cfa(&rows->row, frame);
 }
 
 /*

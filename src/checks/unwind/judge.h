@@ -15,6 +15,8 @@ enum fault {
 struct verdict {
 	unsigned faults; /* a bit for each enum fault */
 
+	bool is_plain; /* right in the usual way, which unwind_stays_plain() can build on */
+
 	/* With FAULT_REGISTER: the first wrong rule's DWARF number, and the value that it should lead to. */
 	unsigned column;
 	struct frame_value expected;
@@ -36,6 +38,9 @@ struct unwind_subject unwind_subject_of(const struct program *program, const str
 
 struct verdict unwind_judge(const struct unwind_subject *subject, const struct cfi_rows *rows,
 			    const struct frame *frame);
+
+/* Whether a plain verdict on `judged` holds for `frame` too, under the same row. False says nothing. */
+bool unwind_stays_plain(const struct cfi_rows *rows, const struct frame *judged, const struct frame *frame);
 
 /* The outermost frame has none, and a signal frame's is not found through a call. */
 static inline bool unwind_has_caller(const struct cfi_rows *rows)

@@ -4,7 +4,6 @@
 #include "checks/unwind/describe.h"
 #include "checks/unwind/rules.h"
 #include "flow/search.h"
-#include "program/callees.h"
 
 static const struct rule *const fault_rules[] = {
 	[FAULT_CFA] = &rule_unwind_wrong_cfa,
@@ -70,7 +69,7 @@ static void extend_range(struct walk *walk, enum fault fault, const struct insn 
 /* Nothing unwinds from a short leaf, such as an outlined sequence, unless a signal stops it. */
 static bool may_unwind_through(const struct walk *walk, const struct insn *insn)
 {
-	return insn_is_call(insn) && callee_writes(walk->audit->program, insn) == ~(regset)0;
+	return insn_is_call(insn) && function_call_writes(walk->audit->function, insn) == ~(regset)0;
 }
 
 /* LLVM's scheduler moves saves down past the row that announces them, though never past a call. */

@@ -242,6 +242,7 @@ struct frame_analysis *frame_analyse(const struct program *program, const struct
 	struct frame_analysis *analysis = arena_new(arena, struct frame_analysis, 1);
 	struct tracker tracker = {
 		.program = program,
+		.function = function,
 		.machine = program->machine,
 		.analysis = analysis,
 		.arena = arena,

@@ -1,5 +1,4 @@
 /* What one instruction does to a frame. */
-#include "program/callees.h"
 #include "program/frame/outlined.h"
 #include "program/frame/tracker.h"
 
@@ -310,7 +309,8 @@ static regset clobbered_by_call(const struct tracker *tracker, const struct insn
 	/* Outlined code is called with the return address parked in a scratch register. */
 	regset_for_each (reg, clobbered)
 		worth_asking |= frame_register(frame, reg).base == FRAME_RETURN_ADDRESS;
-	return worth_asking && clobbered ? clobbered & callee_writes(tracker->program, call) : clobbered;
+	return worth_asking && clobbered ? clobbered & function_call_writes(tracker->function, call)
+					 : clobbered;
 }
 
 unsigned frame_probed_size_register(const struct machine *machine, const struct graph *graph,

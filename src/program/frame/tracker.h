@@ -10,6 +10,7 @@ enum {
 
 struct tracker {
 	const struct program *program;
+	const struct function *function;
 	const struct machine *machine;
 	struct frame_analysis *analysis;
 	struct arena *arena;

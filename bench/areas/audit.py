@@ -6,20 +6,18 @@ from pathlib import Path
 from statistics import median
 
 from bench.areas.decoder import MACHINES, build_timer, time_decoders
-from bench.measure import ELFVET, Command, Cost, corpus, measure, on_one_core, print_table, run_timed
+from bench.measure import (ELFVET, Command, Cost, corpus, measure, measure_once, median_cost, on_one_core,
+                           print_table, run_timed)
 
 BOLT = ["llvm-bolt-binary-analysis-22", "--allow-stripped", "--scanners=pacret"]
 ROUNDS = 15
 RUNS_PER_ROUND = 7
+SCALING_ROUNDS = 9
 SELECTIONS: dict[str, list[str]] = {
     "pac-ret": ["--checks", "pac-ret"],
     "pac-ret, bti": ["--checks", "pac-ret,bti"],
     "all default checks": [],
 }
-
-
-def audit(path: Path, *options: str) -> Cost:
-    return measure([ELFVET, "audit", *options, path], statuses=(0, 1))
 
 
 def code_bytes(path: Path) -> int:
@@ -54,10 +52,16 @@ def compare_with_bolt(libcrypto: Path) -> None:
     print_table("Audit of arm64 libcrypto", ["Tool", "CPU s", "Of BOLT's", "Peak MB", "Of BOLT's"], rows)
 
 
+def on_one_and_two_threads(path: Path) -> tuple[Cost, Cost]:
+    turns = [[measure_once([ELFVET, "audit", jobs, path], (0, 1)) for jobs in ("-j1", "-j2")]
+             for _ in range(SCALING_ROUNDS)]
+    return median_cost([one for one, _ in turns]), median_cost([two for _, two in turns])
+
+
 def show_scaling(files: dict[str, Path]) -> None:
     rows = []
     for name, path in files.items():
-        one, two = audit(path, "-j1"), audit(path, "-j2")
+        one, two = on_one_and_two_threads(path)
         size = code_bytes(path)
         rows.append([name, f"{size / 1e6:.1f}", f"{one.cpu_seconds:.2f}",
                      f"{one.cpu_seconds / size * 1e9:.0f}", f"{two.peak_megabytes:.0f}",
@@ -68,7 +72,7 @@ def show_scaling(files: dict[str, Path]) -> None:
 
 def compare_with_zydis(library: Path) -> None:
     zydis_seconds = time_decoders(build_timer(), MACHINES["amd64"][0], library)[-1]
-    seconds = audit(library, "-j1").cpu_seconds
+    seconds = measure([ELFVET, "audit", "-j1", library], statuses=(0, 1)).cpu_seconds
     print_table("amd64 libLLVM, CPU seconds", ["Zydis, decoding only", "elfvet, all checks", "Ratio"],
                 [[f"{zydis_seconds:.2f}", f"{seconds:.2f}", f"{seconds / zydis_seconds:.1f}"]])
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import median
 
 from bench.areas.decoder import MACHINES, build_timer, time_decoders
-from bench.measure import (ELFVET, Command, Cost, corpus, measure, measure_once, median_cost, on_one_core,
-                           print_table, run_timed)
+from bench.measure import (ELFVET, Command, Cost, corpus, measure, measure_once, on_one_core, print_table,
+                           run_timed)
 
 BOLT = ["llvm-bolt-binary-analysis-22", "--allow-stripped", "--scanners=pacret"]
 ROUNDS = 15
@@ -53,9 +53,11 @@ def compare_with_bolt(libcrypto: Path) -> None:
 
 
 def on_one_and_two_threads(path: Path) -> tuple[Cost, Cost]:
+    """The fastest run of each. A median would mostly show how often the host slows one of the two cores."""
     turns = [[measure_once([ELFVET, "audit", jobs, path], (0, 1)) for jobs in ("-j1", "-j2")]
              for _ in range(SCALING_ROUNDS)]
-    return median_cost([one for one, _ in turns]), median_cost([two for _, two in turns])
+    one, two = (min(costs, key=lambda cost: cost.wall_seconds) for costs in zip(*turns))
+    return one, two
 
 
 def show_scaling(files: dict[str, Path]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from operator import attrgetter
 from pathlib import Path
 from statistics import median
 
@@ -54,9 +55,11 @@ def compare_with_bolt(libcrypto: Path) -> None:
 
 def on_one_and_two_threads(path: Path) -> tuple[Cost, Cost]:
     """The fastest run of each. A median would mostly show how often the host slows one of the two cores."""
-    turns = [[measure_once([ELFVET, "audit", jobs, path], (0, 1)) for jobs in ("-j1", "-j2")]
-             for _ in range(SCALING_ROUNDS)]
-    one, two = (min(costs, key=lambda cost: cost.wall_seconds) for costs in zip(*turns))
+    costs: dict[str, list[Cost]] = {"-j1": [], "-j2": []}
+    for _ in range(SCALING_ROUNDS):
+        for jobs, runs in costs.items():
+            runs.append(measure_once([ELFVET, "audit", jobs, path], (0, 1)))
+    one, two = (min(runs, key=attrgetter("wall_seconds")) for runs in costs.values())
     return one, two
 
 

@@ -10,7 +10,8 @@ struct audit_log {
 	VECTOR(struct finding) findings;
 	uint32_t observed[MOST_CHECKS];
 	check_set incomplete_checks;
-	struct arena arena; /* messages and witnesses */
+	struct arena arena;  /* messages and witnesses */
+	char keep_apart[64]; /* from the next thread's cache line */
 };
 
 /* One file's audit. While functions are being checked, it is shared and must not change. */

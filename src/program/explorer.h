@@ -26,6 +26,7 @@ struct explorer {
 	struct explorer_worker *workers;
 	VECTOR(uint64_t) round;            /* the functions to build next */
 	VECTOR(struct address_range) gaps; /* code that no function covers, less the padding before it */
+	char keep_apart[64]; /* so that changing what follows leaves the rest in the threads' caches */
 	_Atomic int64_t work_left;
 };
 

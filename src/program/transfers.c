@@ -75,6 +75,12 @@ static bool cannot_be_taken(struct function_builder *builder, const struct run *
 	       !unwind_view_same_frame(&builder->unwind, jump->address, target);
 }
 
+/* Within a function that has a size, a jump needs no judging. */
+static bool is_inner_jump(const struct function_builder *builder, const struct insn *jump)
+{
+	return builder->extent.covering && builder_is_in_main_part(builder, insn_target(jump));
+}
+
 static inline void follow_inner_jump(struct function_builder *builder, struct run *run, uint32_t index)
 {
 	const struct insn *jump = &builder->insns.items[index];
@@ -90,7 +96,7 @@ static void follow_jump(struct function_builder *builder, struct run *run, uint3
 	const struct insn *jump = &builder->insns.items[index];
 	uint64_t target = insn_target(jump);
 
-	if (builder_is_in_main_part(builder, target) && builder->extent.covering) {
+	if (is_inner_jump(builder, jump)) {
 		follow_inner_jump(builder, run, index);
 		return;
 	}
@@ -323,9 +329,7 @@ bool follow_plain_call(struct function_builder *builder, const struct run *run, 
 
 bool follow_plain_branch(struct function_builder *builder, struct run *run, uint32_t index)
 {
-	const struct insn *branch = &builder->insns.items[index];
-
-	if (!builder->extent.covering || !builder_is_in_main_part(builder, insn_target(branch)))
+	if (!is_inner_jump(builder, &builder->insns.items[index]))
 		return false;
 	follow_inner_jump(builder, run, index);
 	add_link(builder, index, index + 1, EDGE_NEXT);

@@ -272,7 +272,7 @@ static int32_t outlined_epilogue_size(const struct function_audit *audit, const 
 {
 	const struct graph *graph = audit->graph;
 
-	if (audit->machine->call_push_size || graph->block_count != 1 || graph->blocks[0].has_call)
+	if (!unwind_may_be_outlined(audit->machine, graph))
 		return 0;
 
 	const struct frame *at_exit = frame_before(frames, block_last(graph, graph->blocks));

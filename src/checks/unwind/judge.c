@@ -280,7 +280,7 @@ bool unwind_stays_plain(const struct cfi_rows *rows, const struct frame *judged,
  * An outlined routine is a straight piece of its caller, and may set any register for it. Its table
  * cannot say so, and need not: the caller's row knows where that register's old value is.
  */
-static bool may_be_outlined(const struct machine *machine, const struct graph *graph)
+bool unwind_may_be_outlined(const struct machine *machine, const struct graph *graph)
 {
 	return !machine->call_push_size && graph->block_count == 1 && !graph->blocks[0].has_call;
 }
@@ -300,7 +300,7 @@ struct unwind_subject unwind_subject_of(const struct program *program, const str
 
 		/* A register that is handed back changed, and is never saved, is a global variable or a
 		 * result. */
-		if (may_be_outlined(machine, graph))
+		if (unwind_may_be_outlined(machine, graph))
 			preserved &= ~changed;
 		else if (frames->is_fixed)
 			preserved &= ~changed | frames->kept;

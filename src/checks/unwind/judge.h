@@ -34,6 +34,9 @@ struct unwind_subject {
 	regset preserved; /* the registers that an unwinder must get back, but for sp */
 };
 
+/* Whether the function has the shape of an outlined routine: one block, with no call. */
+bool unwind_may_be_outlined(const struct machine *machine, const struct graph *graph);
+
 struct unwind_subject unwind_subject_of(const struct program *program, const struct frame_analysis *frames);
 
 struct verdict unwind_judge(const struct unwind_subject *subject, const struct cfi_rows *rows,

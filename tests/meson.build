@@ -2,7 +2,7 @@
 unit_tests = {}
 
 if get_option('tests')
-  foreach folder : ['base', 'isa', 'cfi', 'sframe', 'gpu', 'input', 'optimize']
+  foreach folder : ['base', 'isa', 'cfi', 'sframe', 'gpu', 'input', 'rewrite']
     subdir(folder)
   endforeach
   cmocka = dependency('cmocka')

@@ -27,3 +27,11 @@ def test_includes_point_down(folder):
         if included != folder and LEVELS.get(included, 99) >= LEVELS[folder]
     ]
     assert wrong == []
+
+
+def test_tests_mirror_the_source():
+    """A folder of tests is named for the folder of src/ that it tests, unless it is about the whole."""
+    about_the_whole = {"docs", "fuzz", "install", "interface", "limits", "support"}
+    folders = {path.parent.relative_to(ROOT / "tests") for path in (ROOT / "tests").rglob("test_*.py")}
+    strays = {str(folder) for folder in folders if not (ROOT / "src" / folder).is_dir()}
+    assert strays - about_the_whole <= {"checks/stack", "checks/landing_pads", "object"}

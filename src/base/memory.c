@@ -77,6 +77,11 @@ char *memory_format(const char *format, ...)
 	return text;
 }
 
+void memory_free(void *memory)
+{
+	free(memory);
+}
+
 void memory_free_variable(void *variable)
 {
 	free(*(void **)variable);

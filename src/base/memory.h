@@ -17,13 +17,14 @@ bool memory_guard(void (*work)(void *context), void *context);
 /* Leaves through the guard; for a NULL from another library's allocator. */
 _Noreturn void memory_exhausted(void);
 
-/* All results are released with free(). */
+/* All results are released with memory_free(). */
 void *memory_zeroed(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_copy(const void *memory, size_t size) __attribute__((malloc, returns_nonnull));
 char *memory_string(const char *text) __attribute__((malloc, returns_nonnull));
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *memory_vformat(const char *format, va_list arguments) __attribute__((returns_nonnull));
+void memory_free(void *memory);
 
 /* Declares a pointer that is freed at the end of its scope: `AUTO_FREE char *name = ...`. */
 #define AUTO_FREE __attribute__((cleanup(memory_free_variable)))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from support.tools import CROSS, ROOT, elfvet_json, run, symbol_addresses
 
-MACROS = ROOT / "tests" / "audit"
+MACROS = ROOT / "tests" / "support" / "macros"
 MARK = re.compile(r"(?://|#) (?:expect: (.+)|witness)$")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from support.dwarfdump import llvm_entries, row_ranges
 from support.tools import CLANG_AARCH64, CROSS, QEMU, ROOT, TEST_BUILD, elfvet_json, run
 
-PROGRAMS = ROOT / "tests" / "optimize" / "programs"
+PROGRAMS = ROOT / "tests" / "rewrite" / "programs"
 PLUGIN = TEST_BUILD / "tools" / "qemu-plugin" / "elfvet-qemu.so"
 SYSROOT = "/usr/aarch64-linux-gnu"
 GCC = [CROSS + "gcc"]

@@ -5,7 +5,7 @@ from pathlib import Path
 from support.assembler import assemble
 from support.tools import CLANG_AARCH64, CROSS, ROOT, elfvet_json, run
 
-FIXTURES = ROOT / "tests" / "unwind" / "fixtures"
+FIXTURES = ROOT / "tests" / "support" / "fixtures"
 COMPILERS = {
     "gcc-a64": [f"{CROSS}g++"],
     "clang-a64": CLANG_AARCH64,

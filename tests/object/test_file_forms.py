@@ -1,14 +1,13 @@
 """One program, with one unprotected function, in the many forms that users really have."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 from support.cases import audit_file, located
-from support.tools import CLANG_AARCH64, CROSS, elfvet, elfvet_json, run, symbol_addresses
+from support.tools import CLANG_AARCH64, CROSS, ROOT, elfvet, elfvet_json, run, symbol_addresses
 
-SOURCE = Path(__file__).with_name("forms.c")
+SOURCE = ROOT / "tests" / "support" / "fixtures" / "forms.c"
 RETURN = "pac-ret/unprotected-return"
 # Debian 12's start files were built without pac-ret.
 START_FILES = {"_init", "_fini", "__do_global_dtors_aux"}

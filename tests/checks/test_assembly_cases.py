@@ -1,15 +1,14 @@
-"""Discovery, control flow, pac-ret, BTI and IBT on the assembly cases beside this file."""
+"""Discovery, control flow, pac-ret, BTI and IBT on the assembly cases in the folders that are named for a machine."""
 
 import signal
-from pathlib import Path
 
 import pytest
 
-from support.cases import build_case, check_case
-from support.tools import CROSS, QEMU, run
+from support.cases import MACROS, build_case, check_case
+from support.tools import CROSS, QEMU, ROOT, run
 
-HERE = Path(__file__).parent
-SOURCES = sorted(HERE.glob("*/*.s"))
+FOLDERS = ["discover", "checks/pac_ret", "checks/landing_pads"]
+SOURCES = sorted(source for folder in FOLDERS for source in (ROOT / "tests" / folder).glob("*/*.s"))
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -25,8 +24,8 @@ def test_case(source, tmp_path):
     ("clean-noreturn", 0),
 ])
 def test_a_cpu_with_bti_agrees(name, bad_status, tmp_path):
-    folder = HERE / "aarch64"
+    [source] = [source for source in SOURCES if source.stem == name]
     for defines, status in (([], bad_status), (["--defsym", "GOOD=1"], 0)):
-        run(CROSS + "as", defines, "-I", folder, folder / f"{name}.s", "-o", tmp_path / "case.o")
+        run(CROSS + "as", defines, "-I", MACROS / "aarch64", source, "-o", tmp_path / "case.o")
         run(CROSS + "ld", tmp_path / "case.o", "-o", tmp_path / "case")
         assert run(QEMU, tmp_path / "case", check=False, cwd=tmp_path).returncode == status

@@ -1,14 +1,13 @@
 """Turns each authentication and each needed landing pad of compiled code into a nop. All must be found."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from support.cases import audit_file, located
-from support.tools import CLANG_AARCH64, CROSS, run
+from support.tools import CLANG_AARCH64, CROSS, ROOT, run
 
-SOURCE = Path(__file__).with_name("forms.c")
+SOURCE = ROOT / "tests" / "support" / "fixtures" / "forms.c"
 NOPS = {"aarch64": bytes.fromhex("1f2003d5"), "x86_64": bytes.fromhex("0f1f4000")}
 NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
 ARM = "-mbranch-protection=standard"

@@ -21,7 +21,7 @@ def result(tmp_path_factory):
 
 def accepted_flips(result, offset, size, step=1):
     printed = run(
-        TEST_BUILD / "tests" / "optimize" / "flip_bits", result.old, result.new, offset, size, step
+        TEST_BUILD / "tests" / "rewrite" / "flip_bits", result.old, result.new, offset, size, step
     ).stdout
     return [tuple(map(int, line.split())) for line in printed.splitlines()]
 

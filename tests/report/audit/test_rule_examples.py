@@ -35,7 +35,7 @@ def reported_rules(folder, rule, kind):
     if ".cfi_startproc" in body:
         body += "\n.cfi_endproc"
     source = f'.include "macros.inc"\nfeatures 1\nexported example\n{body}\nfinish example\n'
-    assemble(folder / "example.o", source, machine, ["-I", ROOT / "tests/audit" / machine])
+    assemble(folder / "example.o", source, machine, ["-I", ROOT / "tests/support/macros" / machine])
     run("ld.lld-22", "-shared", "-z", "now", folder / "example.o", "-o", folder / "example.so")
     [report] = elfvet_json("audit", "--checks", check, "--require", check, folder / "example.so")["files"]
     assert not report["unchecked"]

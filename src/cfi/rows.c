@@ -207,6 +207,20 @@ static void change_ra_state(struct cfi_rows *rows, uint8_t opcode)
 		set_ra_state(row, (enum cfi_ra_state)state, signing_address);
 }
 
+/* SPARC's `save` leaves the caller's local and input registers in the sixteen words at the CFA. */
+static void save_window(struct cfi_rows *rows)
+{
+	enum {
+		FIRST_LOCAL = 16,
+		WINDOW_WORDS = 16
+	};
+
+	for (unsigned word = 0; word < WINDOW_WORDS; word++)
+		set_rule(rows, FIRST_LOCAL + word,
+			 (struct cfi_rule){.kind = CFI_RULE_OFFSET,
+					   .offset = (int64_t)word * rows->cie->address_size});
+}
+
 static void advance(struct cfi_rows *rows, uint64_t factored)
 {
 	uint64_t distance;
@@ -280,8 +294,13 @@ static void run_extended(struct cfi_rows *rows, uint8_t opcode)
 		break;
 	case CFI_SET_RA_STATE:
 	case CFI_NEGATE_RA_STATE_WITH_PC:
-	case CFI_NEGATE_RA_STATE:
 		change_ra_state(rows, opcode);
+		break;
+	case CFI_NEGATE_RA_STATE: /* also DW_CFA_GNU_window_save */
+		if (rows->is_sparc)
+			save_window(rows);
+		else
+			change_ra_state(rows, opcode);
 		break;
 	default:
 		fail(rows, "an instruction is unknown");
@@ -350,6 +369,8 @@ void cfi_rows_begin(struct cfi_rows *rows, const struct cfi_table *table, const 
 	rows->fde = fde;
 	rows->cie = cfi_fde_cie(table, fde);
 	rows->is_aarch64 = table->target.machine == EM_AARCH64;
+	rows->is_sparc = table->target.machine == EM_SPARCV9 || table->target.machine == EM_SPARC ||
+			 table->target.machine == EM_SPARC32PLUS;
 	rows->register_cfa = (struct cfi_rule){.kind = CFI_RULE_REGISTER};
 	rows->undo.count = 0;
 	clear_row(&rows->row, fde->start);

@@ -98,6 +98,7 @@ struct cfi_rows {
 	/* The rest is private. */
 	struct cfi_reader program;
 	bool is_aarch64;
+	bool is_sparc;
 	struct cfi_row initial;       /* the CIE's rules */
 	struct cfi_rule register_cfa; /* the last CFA rule that was no expression */
 	VECTOR(struct cfi_undo) undo;

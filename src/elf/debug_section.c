@@ -1,7 +1,7 @@
 #include "elf/debug_section.h"
 
 #include "elf/object.h"
-#include "elf/relocate.h"
+#include "elf/relocation_table.h"
 
 #include <zlib.h>
 #include <zstd.h>
@@ -72,8 +72,7 @@ static bool decompress(struct packed_section packed, struct arena *arena, Elf_Da
 static const struct section *find_relocations(const struct image *image, const struct section *target)
 {
 	vector_for_each (table, &image->sections)
-		if (table->header.sh_type == SHT_RELA &&
-		    table->header.sh_info == target - image->sections.items)
+		if (relocation_table_target(image, table) == target)
 			return table;
 	return NULL;
 }
@@ -82,28 +81,9 @@ static bool apply_relocations(const struct image *image, const struct section *t
 {
 	struct symbol_entries symbols =
 		object_symbol_entries(image, image_find_section_of_type(image, SHT_SYMTAB));
-	Elf_Data *entries = object_section_data(image, table);
-	GElf_Rela entry;
+	struct error ignored;
 
-	for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
-		struct symbol_entry symbol;
-
-		if (!object_symbol(image, &symbols, GELF_R_SYM(entry.r_info), &symbol) ||
-		    entry.r_offset > data->d_size)
-			return false;
-
-		struct relocation relocation = {
-			.type = GELF_R_TYPE(entry.r_info),
-			.place = (uint8_t *)data->d_buf + entry.r_offset,
-			.room = data->d_size - entry.r_offset,
-			.symbol_address = symbol.address,
-			.addend = (uint64_t)entry.r_addend,
-		};
-
-		if (!relocate(image, &relocation))
-			return false;
-	}
-	return true;
+	return object_relocate(image, &symbols, table, data->d_buf, data->d_size, &ignored);
 }
 
 bool debug_section_load(const struct image *image, const struct section *section, struct arena *arena,

@@ -5,6 +5,7 @@ library_sources += files(
   'object.c',
   'pointers.c',
   'relocate.c',
+  'relocation_table.c',
   'symbols.c',
 )
 subdir('append')

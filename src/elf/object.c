@@ -1,6 +1,8 @@
 #include "elf/object.h"
 
+#include "elf/debug_section.h"
 #include "elf/relocate.h"
+#include "elf/relocation_table.h"
 
 #include <inttypes.h>
 
@@ -93,7 +95,7 @@ static bool needs_relocating(const struct section *section)
 
 	if (section->bytes.size == 0 || (header->sh_flags & SHF_COMPRESSED))
 		return false;
-	return (header->sh_flags & SHF_ALLOC) || strcmp(section->name, ".debug_frame") == 0;
+	return header->sh_flags & SHF_ALLOC;
 }
 
 static bool is_in_file(const struct image *image, const struct section *section)
@@ -101,35 +103,56 @@ static bool is_in_file(const struct image *image, const struct section *section)
 	return (uintptr_t)section->bytes.data - (uintptr_t)image->bytes.data < image->bytes.size;
 }
 
-static bool apply_relocations(struct image *image, const struct symbol_entries *symbols,
-			      const struct section *table, struct section *target, struct error *error)
+bool object_relocate(const struct image *image, const struct symbol_entries *symbols,
+		     const struct section *section, uint8_t *bytes, size_t size, struct error *error)
 {
-	Elf_Data *data = object_section_data(image, table);
-	GElf_Rela entry;
+	uint64_t address = relocation_table_target(image, section)->header.sh_addr;
+	struct relocation_table table = relocation_table_open(image, section);
+	struct relocation_entry entry;
 
-	if (is_in_file(image, target))
-		target->bytes.data = arena_copy(&image->arena, target->bytes.data, target->bytes.size, 1);
-	for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
+	for (size_t i = 0; relocation_table_next(&table, &entry); i++) {
 		struct symbol_entry symbol;
-		size_t index = GELF_R_SYM(entry.r_info);
 
-		if (!object_symbol(image, symbols, index, &symbol) || entry.r_offset > target->bytes.size)
-			return error_set(error, "relocation %d of %s is damaged", i, table->name);
+		if (!object_symbol(image, symbols, entry.symbol, &symbol) || entry.offset > size)
+			return error_set(error, "relocation %zu of %s is damaged", i, section->name);
 
 		struct relocation relocation = {
-			.type = GELF_R_TYPE(entry.r_info),
-			.place = (uint8_t *)target->bytes.data + entry.r_offset,
-			.room = target->bytes.size - entry.r_offset,
-			.place_address = target->header.sh_addr + entry.r_offset,
+			.type = entry.type,
+			.place = bytes + entry.offset,
+			.room = size - entry.offset,
+			.place_address = address + entry.offset,
 			.symbol_address = symbol.address,
-			.got_slot_address = image->got_address + index * OBJECT_SLOT_SIZE,
-			.addend = (uint64_t)entry.r_addend,
+			.got_slot_address = image->got_address + (uint64_t)entry.symbol * OBJECT_SLOT_SIZE,
+			.addend = entry.addend,
+			.addend_is_in_place = !table.has_addends,
 		};
 
 		if (!relocate(image, &relocation))
-			return error_set(error, "relocation %d of %s runs past its section", i, table->name);
+			return error_set(error,
+					 "relocation %zu of %s runs past its section, or has no addend", i,
+					 section->name);
 	}
-	return true;
+	return !table.damaged || error_set(error, "the relocations of %s are cut short", section->name);
+}
+
+uint32_t object_unknown_relocation(const struct image *image, const char *name)
+{
+	if (!image_is_relocatable(image))
+		return 0;
+	vector_for_each (section, &image->sections) {
+		const struct section *target = relocation_table_target(image, section);
+
+		if (!target || !debug_section_is_named(target, name))
+			continue;
+
+		struct relocation_table table = relocation_table_open(image, section);
+		struct relocation_entry entry;
+
+		while (relocation_table_next(&table, &entry))
+			if (!relocation_is_known(image, entry.type))
+				return entry.type;
+	}
+	return 0;
 }
 
 static void add_regions(struct image *image, bool executable)
@@ -169,12 +192,18 @@ bool object_link(struct image *image, struct error *error)
 		return false;
 	assign_addresses(image, symbols.count);
 	vector_for_each (table, &image->sections) {
-		if (table->header.sh_type != SHT_RELA || table->header.sh_info >= image->sections.count)
+		if (!relocation_table_target(image, table))
 			continue;
 
 		struct section *target = &image->sections.items[table->header.sh_info];
 
-		if (needs_relocating(target) && !apply_relocations(image, &symbols, table, target, error))
+		if (!needs_relocating(target))
+			continue;
+		if (is_in_file(image, target))
+			target->bytes.data =
+				arena_copy(&image->arena, target->bytes.data, target->bytes.size, 1);
+		if (!object_relocate(image, &symbols, table, (uint8_t *)target->bytes.data,
+				     target->bytes.size, error))
 			return false;
 	}
 	add_regions(image, true);

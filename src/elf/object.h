@@ -32,3 +32,9 @@ bool object_symbol(const struct image *image, const struct symbol_entries *entri
 
 /* The decoded contents of a section, or NULL. */
 Elf_Data *object_section_data(const struct image *image, const struct section *section);
+
+/* Applies the relocations in `section` to `bytes`, a copy of the section that they are for. */
+bool object_relocate(const struct image *image, const struct symbol_entries *symbols,
+		     const struct section *section, uint8_t *bytes, size_t size, struct error *error);
+/* The first type of relocation that was left alone in a section of this name, or 0. */
+uint32_t object_unknown_relocation(const struct image *image, const char *name);

@@ -1,6 +1,7 @@
 #include "elf/pointers.h"
 
 #include "elf/relocate.h"
+#include "elf/relocation_table.h"
 #include "elf/symbols.h"
 
 /* From the PAuth ABI Extension to ELF, which <elf.h> may be too old for. */
@@ -144,15 +145,21 @@ static void add_static_table(struct pointers *pointers, const struct image *imag
 			     const struct symbol_entries *symbols, const struct section *table)
 {
 	const GElf_Shdr *target = &image->sections.items[table->header.sh_info].header;
-	Elf_Data *data = target->sh_flags & SHF_ALLOC ? object_section_data(image, table) : NULL;
+	struct relocation_table entries = relocation_table_open(image, table);
+	struct relocation_entry entry;
 	struct symbol_entry symbol;
-	GElf_Rela entry;
 
-	for (int i = 0; data && gelf_getrela(data, i, &entry); i++)
-		if (relocation_is_pointer(image, GELF_R_TYPE(entry.r_info)) &&
-		    object_symbol(image, symbols, GELF_R_SYM(entry.r_info), &symbol))
-			vector_push(&pointers->by_slot, symbol_pointer(target->sh_addr + entry.r_offset,
-								       &symbol, entry.r_addend));
+	while ((target->sh_flags & SHF_ALLOC) && relocation_table_next(&entries, &entry)) {
+		uint64_t slot = target->sh_addr + entry.offset;
+		uint64_t stored;
+
+		if (!relocation_is_pointer(image, entry.type) ||
+		    !object_symbol(image, symbols, entry.symbol, &symbol))
+			continue;
+		if (!entries.has_addends && image_read(image, slot, sizeof stored, &stored))
+			entry.addend = stored - symbol.address;
+		vector_push(&pointers->by_slot, symbol_pointer(slot, &symbol, (int64_t)entry.addend));
+	}
 }
 
 static void load_relocatable(struct pointers *pointers, const struct image *image)
@@ -171,7 +178,7 @@ static void load_relocatable(struct pointers *pointers, const struct image *imag
 		vector_push(&pointers->by_slot, pointer);
 	}
 	vector_for_each (table, &image->sections)
-		if (table->header.sh_type == SHT_RELA && table->header.sh_info < image->sections.count)
+		if (relocation_table_target(image, table))
 			add_static_table(pointers, image, &symbols, table);
 }
 

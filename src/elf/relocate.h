@@ -11,13 +11,16 @@ struct relocation {
 	uint64_t symbol_address;
 	uint64_t got_slot_address;
 	uint64_t addend;
+	bool addend_is_in_place; /* as in a REL table */
 };
 
 /*
- * Knows the types that give the addresses of code, data and GOT slots on AArch64, x86-64 and s390x,
- * and leaves the others (thread-local storage) alone. False if the field does not fit its section.
+ * Knows the types that give the addresses of code, data and GOT slots on AArch64 and x86-64, and those
+ * of unwind tables on the other common machines. It leaves the rest (thread-local storage) alone. False
+ * if the field does not fit its section, or is an instruction's and holds its own addend.
  */
 bool relocate(const struct image *image, const struct relocation *relocation);
+bool relocation_is_known(const struct image *image, uint32_t type);
 
 /* Whether this type stores a symbol's whole address in a pointer. */
 bool relocation_is_pointer(const struct image *image, uint32_t type);

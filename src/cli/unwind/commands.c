@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/elf_file.h"
 #include "cli/output.h"
+#include "elf/object.h"
 #include "report/pattern.h"
 #include "report/unwind/reports.h"
 
@@ -30,9 +31,22 @@ struct report {
 	struct unwind_writer writer;
 };
 
+/* A table with such a relocation would describe the wrong code. */
+static bool knows_relocations(const struct elf_file *elf, enum cfi_format format)
+{
+	uint32_t unknown = object_unknown_relocation(&elf->image, cfi_format_name(format));
+
+	if (unknown)
+		cli_fail("%s: %s has a relocation that elfvet does not know (type %" PRIu32
+			 " of machine %u); read the linked file",
+			 elf->path, cfi_format_name(format), unknown, elf->image.header.e_machine);
+	return !unknown;
+}
+
 static bool input_open(struct input *input, const char *path)
 {
-	if (!elf_file_open(&input->elf, path))
+	if (!elf_file_open(&input->elf, path) || !knows_relocations(&input->elf, CFI_EH_FRAME) ||
+	    !knows_relocations(&input->elf, CFI_DEBUG_FRAME))
 		return false;
 	unwind_file_load(&input->file, path, &input->elf.image);
 	return true;

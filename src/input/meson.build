@@ -8,6 +8,7 @@ tool_sources += files(
   'libarchive.c',
   'libarchive_loader.c',
   'stream.c',
+  'text_file.c',
   'unpack.c',
   'walk.c',
 )

@@ -3,11 +3,12 @@
 #include "base/memory.h"
 #include "cli/elf_file.h"
 #include "cli/output.h"
+#include "input/text_file.h"
 
 static const struct option_spec option_profile = {
 	.name = "profile",
 	.argument = "PROFILE",
-	.help = "pre-aggregated, .fdata or perf script text",
+	.help = "pre-aggregated, .fdata or perf script text (repeatable: they add up)",
 	.names_input = true,
 };
 
@@ -62,9 +63,11 @@ static bool skip_function(struct inputs *inputs, const char *name)
 	return inputs->skipped.count > before;
 }
 
-static bool read_profile(struct inputs *inputs, const struct invocation *invocation, struct error *error)
+static bool add_profile(struct inputs *inputs, const struct invocation *invocation, const char *profile_path,
+			struct error *error)
 {
-	CLEANUP(mapping_close) struct mapping text = {0};
+	CLEANUP(text_file_close) struct text_file text = {0};
+	CLEANUP(profile_deinit) struct profile profile = {0};
 	const char *given_name = invocation_value(invocation, &option_profiled_as);
 	/* perf records the name that links lead to. */
 	AUTO_FREE char *real_path = realpath(inputs->file.path, NULL);
@@ -72,8 +75,11 @@ static bool read_profile(struct inputs *inputs, const struct invocation *invocat
 	struct profile_subject subject = {&inputs->file.image, &inputs->symbols,
 					  basename(given_name ? given_name : path)};
 
-	return mapping_open(&text, invocation_value(invocation, &option_profile), error) &&
-	       profile_read(&inputs->profile, text.bytes, &subject, error);
+	if (!text_file_open(&text, profile_path, error) ||
+	    !profile_read(&profile, text.bytes, &subject, error))
+		return false;
+	profile_add(&inputs->profile, &profile);
+	return true;
 }
 
 static enum exit_code rewrite(const struct invocation *invocation, const struct inputs *inputs)
@@ -130,8 +136,10 @@ static enum exit_code run(const struct invocation *invocation)
 		if (option->spec == &option_skip && !skip_function(&inputs, option->value))
 			return cli_fail("%s: --skip: there is no function '%s'", inputs.file.path,
 					option->value);
-	if (!read_profile(&inputs, invocation, &error))
-		return cli_fail("%s: %s", invocation_value(invocation, &option_profile), error.message);
+	vector_for_each (option, &invocation->options)
+		if (option->spec == &option_profile &&
+		    !add_profile(&inputs, invocation, option->value, &error))
+			return cli_fail("%s: %s", option->value, error.message);
 	return rewrite(invocation, &inputs);
 }
 

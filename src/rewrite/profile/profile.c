@@ -77,6 +77,41 @@ bool profile_read(struct profile *profile, struct span text, const struct profil
 	return ok;
 }
 
+static int compare_records(const void *left_item, const void *right_item)
+{
+	const struct profile_record *left = left_item;
+	const struct profile_record *right = right_item;
+
+	return left->from == right->from ? compare_u64(left->to, right->to)
+					 : compare_u64(left->from, right->from);
+}
+
+static void add_records(struct profile_records *records, const struct profile_records *more)
+{
+	size_t kept = 0;
+
+	vector_for_each (record, &more->list)
+		vector_push(&records->list, *record);
+	vector_sort(&records->list, compare_records);
+	vector_for_each (record, &records->list) {
+		if (kept && compare_records(&records->list.items[kept - 1], record) == 0)
+			records->list.items[kept - 1].count += record->count;
+		else
+			records->list.items[kept++] = *record;
+	}
+	records->list.count = kept;
+}
+
+void profile_add(struct profile *profile, const struct profile *more)
+{
+	profile->format =
+		!profile->format || strcmp(profile->format, more->format) == 0 ? more->format : "mixed";
+	profile->weight += more->weight;
+	add_records(&profile->branches, &more->branches);
+	add_records(&profile->runs, &more->runs);
+	add_records(&profile->samples, &more->samples);
+}
+
 void profile_deinit(struct profile *profile)
 {
 	vector_deinit(&profile->branches.list);

@@ -22,7 +22,7 @@ struct profile_records {
 };
 
 struct profile {
-	const char *format;              /* "pre-aggregated", "fdata" or "perf-script" */
+	const char *format;              /* "pre-aggregated", "fdata", "perf-script" or "mixed" */
 	struct profile_records branches; /* taken; one end may be PROFILE_OUTSIDE */
 	struct profile_records runs;     /* straight code, both ends included */
 	struct profile_records samples;  /* `to` equals `from` */
@@ -43,4 +43,6 @@ struct profile_subject {
  */
 bool profile_read(struct profile *profile, struct span text, const struct profile_subject *subject,
 		  struct error *error);
+/* Adds the counts of `more`. A zeroed profile is an empty one. */
+void profile_add(struct profile *profile, const struct profile *more);
 void profile_deinit(struct profile *profile);

@@ -201,3 +201,14 @@ def test_profile_of_another_build_without_an_id(tmp_path, exact):
     other = build(tmp_path, "timer.c", "-O1")
     message = complaint(tmp_path, other, re.sub(r"\w{40}:", "", exact.profile.read_text()))
     assert re.search(r"another build: \d+% of it does not fit this file's code, first at line \d+", message)
+
+
+def test_several_profiles_add_up_and_may_come_from_a_pipe(tmp_path, exact):
+    lines = exact.profile.read_text().splitlines(keepends=True)
+    (tmp_path / "first").write_text("".join(lines[::2]))
+    profiles = ["--profile", tmp_path / "first", "--profile", "-"]
+    elfvet("optimize", exact.old, *profiles, "-o", tmp_path / "new", input="".join(lines[1::2]), status=0)
+    assert (tmp_path / "new").read_bytes() == exact.new.read_bytes()
+
+    twice = rewrite(exact.old, exact.profile, "--profile", exact.profile, output=tmp_path / "new")
+    assert twice.report["profile"]["weight"] == 2 * exact.report["profile"]["weight"]

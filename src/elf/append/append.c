@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 enum {
-	SMALLEST_PAGE = 4096,
 	LARGEST_PAGE = 16 << 20,
 	SPARE_HEADERS = 64, /* more sections or segments than any caller adds */
 };
@@ -59,6 +58,7 @@ bool append_begin(struct appender *copy, const struct image *image, struct error
 		vector_push(&copy->sections,
 			    (struct copied_section){.name = section->name, .header = section->header});
 	buffer_append(&copy->file, image->bytes.data, image->bytes.size);
+	room_store_interpreter_bss(copy);
 	return true;
 }
 
@@ -301,7 +301,8 @@ bool append_finish(struct appender *copy, struct error *error)
 	if (copy->segments.count >= PN_XNUM - 1 || copy->sections.count >= SHN_LORESERVE - 1)
 		return error_set(error, "too many sections or segments");
 
-	room_for_headers(copy);
+	if (!room_for_headers(copy, error))
+		return false;
 	if (copy->image->sections.count)
 		write_sections(copy);
 	for (size_t i = 0; i < copy->segments.count; i++) {

@@ -92,6 +92,12 @@ uint8_t *append_bytes_at(struct appender *copy, uint64_t address, size_t size);
 /* Writes the headers, once. `file` is then complete. */
 bool append_finish(struct appender *copy, struct error *error);
 
+/*
+ * Each time that HEADERS_BELOW was used, an ELF header stayed behind in the first segment. Gives the address
+ * of the next one that leads to the program headers, the file's own included; 0 at the end. Start from 0.
+ */
+uint64_t append_next_elf_header(const struct image *image, uint64_t after);
+
 /* Whether only headers refer to this section: the interpreter's name, plain notes, the loader's tables. */
 bool append_can_move(const struct image *image, const struct section *section);
 

@@ -180,11 +180,8 @@ static void describe_table(struct appender *copy, uint64_t offset, uint64_t addr
 	}
 }
 
-/*
- * Some static C libraries find the program headers through __ehdr_start, which is the old ELF header.
- * So that one leads back to the new table, and gets a section, without which strip would drop it.
- */
-static void keep_old_header(struct appender *copy, uint64_t address, uint64_t distance)
+/* The old ELF header gets a section, without which strip would drop it. */
+static void keep_old_header(struct appender *copy, uint64_t address)
 {
 	GElf_Shdr header = {
 		.sh_type = SHT_PROGBITS,
@@ -194,9 +191,16 @@ static void keep_old_header(struct appender *copy, uint64_t address, uint64_t di
 		.sh_addralign = 8,
 	};
 
-	buffer_patch(&copy->file, distance + offsetof(Elf64_Ehdr, e_phoff), 8, sizeof(Elf64_Ehdr) - distance);
-	buffer_patch(&copy->file, distance + offsetof(Elf64_Ehdr, e_phnum), 2, copy->segments.count);
 	vector_push(&copy->sections, (struct copied_section){.name = ".ehdr.old", .header = header});
+}
+
+static void insert_zeros(struct appender *copy, uint64_t offset, uint64_t size)
+{
+	size_t moved = copy->file.bytes.count - offset;
+
+	buffer_extend(&copy->file, size);
+	memmove(copy->file.bytes.items + offset + size, copy->file.bytes.items + offset, moved);
+	memset(copy->file.bytes.items + offset, 0, size);
 }
 
 static bool grow_downwards(struct appender *copy)
@@ -204,17 +208,13 @@ static bool grow_downwards(struct appender *copy)
 	GElf_Phdr *first = first_load(copy);
 	uint64_t distance =
 		align_up(sizeof(Elf64_Ehdr) + copy->segments.count * sizeof(Elf64_Phdr), copy->page_size);
-	size_t old_size = copy->file.bytes.count;
 
 	if (copy->header.e_type != ET_EXEC || first->p_offset != 0 ||
 	    first->p_vaddr < LOWEST_MAPPABLE_ADDRESS + distance)
 		return false;
 
-	buffer_extend(&copy->file, distance);
-	memmove(copy->file.bytes.items + distance, copy->file.bytes.items, old_size);
-	memset(copy->file.bytes.items, 0, distance);
-
-	keep_old_header(copy, first->p_vaddr, distance);
+	insert_zeros(copy, 0, distance);
+	keep_old_header(copy, first->p_vaddr);
 	vector_for_each (section, &copy->sections)
 		if (section->header.sh_type != SHT_NULL)
 			section->header.sh_offset += distance;
@@ -229,7 +229,14 @@ static bool grow_downwards(struct appender *copy)
 	return true;
 }
 
-static void move_to_end(struct appender *copy)
+/* It finds its program headers by adding e_phoff to the address of its ELF header. */
+static bool starts_itself(const struct image *image)
+{
+	return image->header.e_entry && !image_find_segment(image, PT_INTERP) &&
+	       !image_dynamic_value(image, DT_NEEDED);
+}
+
+static bool move_to_end(struct appender *copy)
 {
 	const GElf_Phdr *first = first_load(copy);
 	uint64_t base = first->p_vaddr - first->p_offset;
@@ -239,23 +246,114 @@ static void move_to_end(struct appender *copy)
 	/* Padding makes the offset match the address, unless a huge .bss makes that too dear. */
 	uint64_t offset = address - base - file_end <= MOST_PADDING ? address - base : file_end;
 
+	if (offset != address - base && starts_itself(copy->image))
+		return false;
 	buffer_extend(&copy->file, offset + size - copy->file.bytes.count);
 	append_segment(copy,
 		       (GElf_Phdr){PT_LOAD, PF_R, offset, address, address, size, size, copy->page_size});
 	describe_table(copy, offset, address);
+	return true;
 }
 
-void room_for_headers(struct appender *copy)
+static uint64_t address_of_table(const struct appender *copy)
 {
-	if (copy->segments.count == copy->image->segments.count || grow_in_place(copy)) {
-		copy->placement = HEADERS_IN_PLACE;
-	} else if (grow_downwards(copy)) {
-		copy->placement = HEADERS_BELOW;
-	} else {
-		move_to_end(copy);
-		copy->placement = HEADERS_AT_END;
+	vector_for_each (segment, &copy->segments)
+		if (segment->p_type == PT_LOAD &&
+		    copy->header.e_phoff - segment->p_offset < segment->p_filesz)
+			return segment->p_vaddr + copy->header.e_phoff - segment->p_offset;
+	return 0;
+}
+
+uint64_t append_next_elf_header(const struct image *image, uint64_t after)
+{
+	const struct region *first = image->regions.items;
+	uint64_t start = after < first->address ? 0 : after - first->address + SMALLEST_PAGE;
+
+	if (image->header.e_type != ET_EXEC)
+		return 0;
+	for (uint64_t offset = start; offset < first->bytes.size; offset += SMALLEST_PAGE) {
+		struct span header = span_slice(first->bytes, offset, sizeof(Elf64_Ehdr));
+
+		if (image_is_elf(header) &&
+		    offset + load_unsigned(header.data + offsetof(Elf64_Ehdr, e_phoff), 8,
+					   image->big_endian) ==
+			    image->header.e_phoff)
+			return first->address + offset;
 	}
+	return 0;
+}
+
+/* Static C libraries find the program headers through __ehdr_start, which may be any of these. */
+static void update_elf_headers(struct appender *copy)
+{
+	bool big_endian = copy->image->big_endian;
+
+	for (uint64_t address = 0; (address = append_next_elf_header(copy->image, address));) {
+		uint8_t *header = append_bytes_at(copy, address, sizeof(Elf64_Ehdr));
+
+		if (!header)
+			continue;
+		store_unsigned(header + offsetof(Elf64_Ehdr, e_phoff), 8, big_endian,
+			       address_of_table(copy) - address);
+		store_unsigned(header + offsetof(Elf64_Ehdr, e_phnum), 2, big_endian, copy->segments.count);
+	}
+}
+
+bool room_for_headers(struct appender *copy, struct error *error)
+{
+	if (copy->segments.count == copy->image->segments.count || grow_in_place(copy))
+		copy->placement = HEADERS_IN_PLACE;
+	else if (grow_downwards(copy))
+		copy->placement = HEADERS_BELOW;
+	else if (move_to_end(copy))
+		copy->placement = HEADERS_AT_END;
+	else
+		return error_set(error, "there is no room for more program headers where this static program "
+					"would find them");
 	vector_for_each (segment, &copy->segments)
 		if (segment->p_type == PT_PHDR)
 			segment->p_filesz = segment->p_memsz = copy->segments.count * sizeof(Elf64_Phdr);
+	update_elf_headers(copy);
+	return true;
+}
+
+/* A static PIE looks the same but for its flag, and is never another program's interpreter. */
+static bool may_be_interpreter(const struct image *image)
+{
+	return image->header.e_type == ET_DYN && starts_itself(image) &&
+	       !(image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE);
+}
+
+/* Whether nothing that is loaded lies at or after this file offset. */
+static bool ends_loaded_part(const struct appender *copy, uint64_t offset)
+{
+	vector_for_each (segment, &copy->segments)
+		if (segment->p_filesz && !range_fits(segment->p_offset, segment->p_filesz, offset))
+			return false;
+	return copy->header.e_phoff < offset && offset <= copy->file.bytes.count;
+}
+
+void room_store_interpreter_bss(struct appender *copy)
+{
+	GElf_Phdr *last = &copy->segments.items[copy->last_load];
+	uint64_t end = last->p_offset + last->p_filesz;
+	uint64_t zeros = last->p_memsz - last->p_filesz;
+	uint64_t distance = align_up(zeros, SMALLEST_PAGE);
+
+	if (!may_be_interpreter(copy->image) || !zeros || zeros > MOST_PADDING ||
+	    !ends_loaded_part(copy, end))
+		return;
+	insert_zeros(copy, end, distance);
+	last->p_filesz = last->p_memsz;
+	vector_for_each (section, &copy->sections) {
+		GElf_Shdr *header = &section->header;
+
+		if (!(header->sh_flags & SHF_ALLOC)) {
+			header->sh_offset += header->sh_offset >= end ? distance : 0;
+		} else if (header->sh_type == SHT_NOBITS && !(header->sh_flags & SHF_TLS) &&
+			   range_fits(header->sh_addr - last->p_vaddr, header->sh_size, last->p_memsz)) {
+			header->sh_type = SHT_PROGBITS; /* or strip would take the zeros out again */
+			header->sh_offset = last->p_offset + header->sh_addr - last->p_vaddr;
+		}
+	}
 }

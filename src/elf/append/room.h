@@ -9,8 +9,18 @@
 
 #include "elf/append/append.h"
 
+enum {
+	SMALLEST_PAGE = 4096
+};
+
 /* Sets `placement`, e_phoff and PT_PHDR. No segment may be added afterwards. */
-void room_for_headers(struct appender *copy);
+bool room_for_headers(struct appender *copy, struct error *error);
+
+/*
+ * Linux 6.1 clears and maps an interpreter's .bss only if no segment follows it. So before any is added,
+ * this puts the zeros into the file.
+ */
+void room_store_interpreter_bss(struct appender *copy);
 
 /* Puts bytes into the last segment, or a new one, and sets the address and offset in `header`. */
 void append_load(struct appender *copy, GElf_Shdr *header, struct span bytes);

@@ -3,6 +3,7 @@
  * unwind tables, then needs a program header of its own, and the table of those cannot grow where
  * it is. Moving the table is the last resort, since GNU strip breaks such a file.
  */
+#include "elf/append/append.h"
 #include "rewrite/slim/steps.h"
 
 enum {
@@ -85,15 +86,19 @@ static bool can_join_relro(const struct cut *cut)
 	       !rest_holds_code(cut);
 }
 
+static bool is_library(const struct image *image)
+{
+	return image->header.e_type == ET_DYN && !image_find_segment(image, PT_INTERP) &&
+	       !(image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE);
+}
+
 static enum remedy choose_remedy(const struct cut *cut)
 {
 	const struct image *image = &cut->slimming->image;
-	bool is_library = image->header.e_type == ET_DYN && !image_find_segment(image, PT_INTERP) &&
-			  !(image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE);
 
 	if (cut->holder->p_offset + cut->holder->p_memsz == cut->slimming->section_end)
 		return NO_REST;
-	if (is_library && image_find_segment(image, PT_PHDR))
+	if (is_library(image) && image_find_segment(image, PT_PHDR))
 		return REPLACE_PHDR;
 	return can_join_relro(cut) ? JOIN_RELRO : MOVE_TABLE;
 }
@@ -186,11 +191,20 @@ static struct span make_table(const struct cut *cut)
 	return (struct span){data.d_buf, data.d_size};
 }
 
+/* `header` is the file offset of an ELF header, and `table` that of the program headers. */
+static bool lead_to_table(const struct cut *cut, uint64_t header, uint64_t table, struct error *error)
+{
+	return SLIM_PATCH(cut->slimming, header, Elf64_Ehdr, e_phoff, table - header, error) &&
+	       SLIM_PATCH(cut->slimming, header, Elf64_Ehdr, e_phnum, table_size(cut) / sizeof(Elf64_Phdr),
+			  error);
+}
+
 static bool patch_segments(const struct cut *cut, struct error *error)
 {
 	struct slimming *slimming = cut->slimming;
+	const struct image *image = &slimming->image;
 	struct span table = make_table(cut);
-	uint64_t offset = slimming->image.header.e_phoff;
+	uint64_t offset = image->header.e_phoff;
 
 	if (cut->remedy != MOVE_TABLE)
 		return slim_overwrite(slimming, offset, table, error) &&
@@ -199,8 +213,12 @@ static bool patch_segments(const struct cut *cut, struct error *error)
 	offset = cut->kept_end - table.size;
 	vector_push(&slimming->slim->pieces, (struct slim_piece){offset, table});
 	slimming->slim->moved_headers = true;
-	return SLIM_PATCH(slimming, 0, Elf64_Ehdr, e_phoff, offset, error) &&
-	       SLIM_PATCH(slimming, 0, Elf64_Ehdr, e_phnum, table.size / sizeof(Elf64_Phdr), error);
+	/* A static program may use an ELF header that an earlier rewrite left behind. */
+	for (uint64_t address = 0; (address = append_next_elf_header(image, address));)
+		if (!lead_to_table(cut, image_bytes_at(image, address).data - image->bytes.data, offset,
+				   error))
+			return false;
+	return lead_to_table(cut, 0, offset, error);
 }
 
 static bool patch_sections(const struct cut *cut, struct error *error)
@@ -243,6 +261,12 @@ bool slim_cut(struct slimming *slimming, struct error *error)
 		return error_set(error, "cannot be slimmed: its bundles are not in one plain loaded segment");
 	cut.remedy = choose_remedy(&cut);
 	measure(&cut);
+	/* QEMU, Linux before 5.18 and static C libraries take that table's offset for its address. */
+	if (cut.removed && cut.remedy != MOVE_TABLE && !is_library(&slimming->image) &&
+	    slimming->image.header.e_phoff >= slimming->section_end)
+		return error_set(error,
+				 "cannot be slimmed: an earlier rewrite put its program headers after its "
+				 "bundles; slim the original first");
 	if (!patch_sections(&cut, error) || (cut.removed && !patch_segments(&cut, error)))
 		return false;
 	add_tail(&cut, slimming->section_end, cut.holder_end);

@@ -1,4 +1,5 @@
 /* Every loaded byte of the old file: unchanged, part of a header that is checked, or a patch. */
+#include "elf/append/append.h"
 #include "rewrite/verify/verifier.h"
 
 enum {
@@ -52,26 +53,35 @@ static void find_rewritten(struct comparison *comparison)
 		verifier_fault(verifier, FAULT_HEADER, 0, "the program headers grew over what followed them");
 }
 
+static uint64_t address_of_program_headers(const struct image *image)
+{
+	vector_for_each (segment, &image->segments) {
+		uint64_t offset = image->header.e_phoff - segment->header.p_offset;
+
+		if (segment->header.p_type == PT_LOAD && offset < segment->bytes.size)
+			return segment->header.p_vaddr + offset;
+	}
+	return 0;
+}
+
 /*
- * A first segment that grew downwards still holds the old ELF header. Static glibc finds the program
- * headers through that one, so it must lead to the new table.
+ * A first segment that grew downwards, now or in an earlier rewrite, still holds the old ELF header. Static
+ * glibc finds the program headers through that one, so it must lead to the new table.
  */
-static void check_old_elf_header(struct comparison *comparison)
+static void check_old_elf_header(struct comparison *comparison, uint64_t address)
 {
 	struct verifier *verifier = comparison->verifier;
 	const struct image *image = verifier->new->image;
-	uint64_t old_base = verifier->old->image->regions.items[0].address;
-	uint64_t new_base = image->regions.items[0].address;
-	struct span header = image_bytes_at(image, old_base);
+	struct span header = image_bytes_at(image, address);
 	struct span offset = span_slice(header, offsetof(Elf64_Ehdr, e_phoff), sizeof(Elf64_Off));
 	struct span count = span_slice(header, offsetof(Elf64_Ehdr, e_phnum), sizeof(Elf64_Half));
 
-	if (new_base == old_base)
+	if (header.data == image->bytes.data)
 		return;
 	if (!count.data ||
-	    old_base + load_unsigned(offset.data, offset.size, false) != new_base + image->header.e_phoff ||
+	    address + load_unsigned(offset.data, offset.size, false) != address_of_program_headers(image) ||
 	    load_unsigned(count.data, count.size, false) != image->segments.count)
-		verifier_fault(verifier, FAULT_HEADER, old_base,
+		verifier_fault(verifier, FAULT_HEADER, address,
 			       "the old ELF header does not lead to the new program headers");
 	vector_push(&comparison->rewritten, offset);
 	vector_push(&comparison->rewritten, count);
@@ -166,7 +176,8 @@ void verify_contents(struct verifier *verifier)
 	struct comparison comparison = {.verifier = verifier};
 
 	find_rewritten(&comparison);
-	check_old_elf_header(&comparison);
+	for (uint64_t address = 0; (address = append_next_elf_header(verifier->old->image, address));)
+		check_old_elf_header(&comparison, address);
 	check_dynamic(&comparison);
 	vector_for_each (region, &verifier->old->image->regions)
 		compare_region(&comparison, region);

@@ -1,10 +1,10 @@
-"""A folder under src/ includes only itself and folders of a lower level."""
+"""What the folders under src/ may know of each other."""
 
 import re
 
 import pytest
 
-from support.tools import ROOT
+from support.tools import ROOT, run
 
 LEVELS = {
     "base": 0,
@@ -20,6 +20,7 @@ FOLDERS = sorted(path.name for path in (ROOT / "src").iterdir() if path.is_dir()
 
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_includes_point_down(folder):
+    """A folder includes only itself and folders of a lower level."""
     wrong = [
         f"{path.relative_to(ROOT)} includes {included}/"
         for path in (ROOT / "src" / folder).rglob("*.[ch]")
@@ -27,6 +28,19 @@ def test_includes_point_down(folder):
         if included != folder and LEVELS.get(included, 99) >= LEVELS[folder]
     ]
     assert wrong == []
+
+
+def test_one_file_can_use_both_the_analysis_and_the_rewriter(tmp_path):
+    """No two headers up to their level give one name to different things. Each machine has its own names."""
+    headers = [
+        path.relative_to(ROOT / "src")
+        for folder in FOLDERS if LEVELS[folder] <= LEVELS["rewrite"]
+        for path in (ROOT / "src" / folder).glob("*.h" if folder == "isa" else "**/*.h")
+    ]
+    source = tmp_path / "all.c"
+    source.write_text("".join(f'#include "{header}"\n' for header in sorted(headers)))
+    run("cc", "-std=gnu17", "-D_GNU_SOURCE", "-Werror", "-fsyntax-only", "-Isrc", "-Iinclude", source,
+        cwd=ROOT)
 
 
 def test_tests_mirror_the_source():

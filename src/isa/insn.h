@@ -215,9 +215,14 @@ static inline uint64_t insn_target(const struct insn *insn)
 	return (uint64_t)insn->immediate;
 }
 
+static inline bool flow_is_call(enum insn_flow flow)
+{
+	return flow == FLOW_CALL || flow == FLOW_INDIRECT_CALL;
+}
+
 static inline bool insn_is_call(const struct insn *insn)
 {
-	return insn->flow == FLOW_CALL || insn->flow == FLOW_INDIRECT_CALL;
+	return flow_is_call(insn->flow);
 }
 
 static inline bool insn_authenticates(const struct insn *insn)

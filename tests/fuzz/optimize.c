@@ -9,7 +9,7 @@ static void rewrite(const struct binary *binary, const struct symbols *symbols)
 	CLEANUP(profile_deinit) struct profile profile = {0};
 	CLEANUP(buffer_deinit) struct buffer output = {0};
 	CLEANUP(optimize_summary_deinit) struct optimize_summary summary = {0};
-	CLEANUP(verdict_deinit) struct verdict verdict = {0};
+	CLEANUP(verification_deinit) struct verification verification = {0};
 	struct error error;
 	uint64_t address = 0;
 
@@ -21,7 +21,7 @@ static void rewrite(const struct binary *binary, const struct symbols *symbols)
 					    (struct profile_record){address, address, 1000});
 	if (optimize(&(struct optimize_request){binary, symbols, &profile, NULL, 0}, &output, &summary,
 		     &error))
-		verify_rewrite(&verdict, binary, buffer_span(&output));
+		verify_rewrite(&verification, binary, buffer_span(&output));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -16,11 +16,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FREE uint8_t *new = memory_copy(middle + strlen(marker), new_size);
 	CLEANUP(image_close) struct image image = {0};
 	CLEANUP(binary_close) struct binary old = {0};
-	CLEANUP(verdict_deinit) struct verdict verdict = {0};
+	CLEANUP(verification_deinit) struct verification verification = {0};
 	struct error error;
 
 	if (image_open(&image, (struct span){data, middle - data}, &error) &&
 	    binary_open(&old, &image, &error))
-		verify_rewrite(&verdict, &old, (struct span){new, new_size});
+		verify_rewrite(&verification, &old, (struct span){new, new_size});
 	return 0;
 }

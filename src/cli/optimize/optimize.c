@@ -86,7 +86,7 @@ static enum exit_code rewrite(const struct invocation *invocation, const struct 
 {
 	CLEANUP(buffer_deinit) struct buffer result = {0};
 	CLEANUP(optimize_summary_deinit) struct optimize_summary summary = {0};
-	CLEANUP(verdict_deinit) struct verdict verdict = {0};
+	CLEANUP(verification_deinit) struct verification verification = {0};
 	struct optimize_request request = {&inputs->binary, &inputs->symbols, &inputs->profile,
 					   inputs->skipped.items, inputs->skipped.count};
 	const char *path = invocation_value(invocation, &option_output_file);
@@ -94,8 +94,8 @@ static enum exit_code rewrite(const struct invocation *invocation, const struct 
 
 	if (!optimize(&request, &result, &summary, &error))
 		return cli_fail("%s: %s", inputs->file.path, error.message);
-	verify_rewrite(&verdict, &inputs->binary, buffer_span(&result));
-	if (verdict.faults.count)
+	verify_rewrite(&verification, &inputs->binary, buffer_span(&result));
+	if (verification.faults.count)
 		cli_warn("%s was not written, because the rewrite failed verification", path);
 	else if (!output_write_file(invocation, path, inputs->file.mapping.mode, buffer_span(&result)))
 		return EXIT_TROUBLE;
@@ -110,7 +110,7 @@ static enum exit_code rewrite(const struct invocation *invocation, const struct 
 		.symbols = &inputs->symbols,
 		.profile = &inputs->profile,
 		.summary = &summary,
-		.verdict = &verdict,
+		.verification = &verification,
 	};
 	struct output output = {.stream = stdout};
 
@@ -118,7 +118,7 @@ static enum exit_code rewrite(const struct invocation *invocation, const struct 
 		optimize_report_json(output.stream, &report);
 	else
 		optimize_report_text(output.stream, palette_get(invocation->colored), &report);
-	return output_commit(&output, verdict.faults.count ? EXIT_FINDINGS : EXIT_CLEAN);
+	return output_commit(&output, verification.faults.count ? EXIT_FINDINGS : EXIT_CLEAN);
 }
 
 static enum exit_code run(const struct invocation *invocation)

@@ -5,21 +5,21 @@
 static enum exit_code compare(const struct invocation *invocation, const struct binary *old, struct span new)
 {
 	struct output output;
-	struct verdict verdict;
+	struct verification verification;
 
 	if (!output_open_report(&output, invocation))
 		return EXIT_TROUBLE;
-	verify_rewrite(&verdict, old, new);
+	verify_rewrite(&verification, old, new);
 	if (invocation->format == FORMAT_JSON)
-		verdict_report_json(output.stream, invocation->operands[0], invocation->operands[1],
-				    &verdict);
+		verification_report_json(output.stream, invocation->operands[0], invocation->operands[1],
+					 &verification);
 	else
-		verdict_report_text(output.stream, palette_get(invocation->colored), invocation->operands[1],
-				    &verdict);
+		verification_report_text(output.stream, palette_get(invocation->colored),
+					 invocation->operands[1], &verification);
 
-	enum exit_code code = verdict.faults.count ? EXIT_FINDINGS : EXIT_CLEAN;
+	enum exit_code code = verification.faults.count ? EXIT_FINDINGS : EXIT_CLEAN;
 
-	verdict_deinit(&verdict);
+	verification_deinit(&verification);
 	return output_commit(&output, code);
 }
 

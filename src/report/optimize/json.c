@@ -14,29 +14,30 @@ static json_t *function_name(const struct optimize_report *report, uint64_t addr
 	return json_text(symbol ? symbol->name : NULL);
 }
 
-static void write_verdict(struct json_stream *json, const struct verdict *verdict)
+static void write_verification(struct json_stream *json, const struct verification *verification)
 {
-	json_stream_value(json, "verified", json_boolean(verdict->faults.count == 0));
-	json_stream_value(json, "patches", json_size(verdict->patches));
-	json_stream_value(json, "instructions", json_size(verdict->instructions));
+	json_stream_value(json, "verified", json_boolean(verification->faults.count == 0));
+	json_stream_value(json, "patches", json_size(verification->patches));
+	json_stream_value(json, "instructions", json_size(verification->instructions));
 	json_stream_array(json, "faults");
-	vector_for_each (fault, &verdict->faults)
+	vector_for_each (fault, &verification->faults)
 		json_stream_value(json, NULL,
-				  json_pack("{ss so so}", "kind", fault_kind_name(fault->kind), "address",
+				  json_pack("{ss so so}", "kind", rewrite_fault_kind_name(fault->kind),
+					    "address",
 					    fault->address ? json_address(fault->address) : json_null(),
 					    "message", json_text(fault->message)));
 	json_stream_close(json);
 }
 
-void verdict_report_json(FILE *stream, const char *old_path, const char *new_path,
-			 const struct verdict *verdict)
+void verification_report_json(FILE *stream, const char *old_path, const char *new_path,
+			      const struct verification *verification)
 {
 	struct json_stream json;
 
 	json_stream_begin(&json, stream);
 	json_stream_value(&json, "old", json_text(old_path));
 	json_stream_value(&json, "new", json_text(new_path));
-	write_verdict(&json, verdict);
+	write_verification(&json, verification);
 	json_stream_end(&json);
 }
 
@@ -81,7 +82,7 @@ void optimize_report_json(FILE *stream, const struct optimize_report *report)
 	json_stream_value(&json, "functions_moved", json_size(summary->moved.count));
 	json_stream_value(&json, "blocks_moved", json_size(summary->blocks));
 	json_stream_value(&json, "bytes_moved", json_size(summary->code_bytes));
-	write_verdict(&json, report->verdict);
+	write_verification(&json, report->verification);
 	write_functions(&json, report);
 	json_stream_end(&json);
 }

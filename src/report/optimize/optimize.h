@@ -13,13 +13,13 @@ struct optimize_report {
 	const struct symbols *symbols;
 	const struct profile *profile;
 	const struct optimize_summary *summary;
-	const struct verdict *verdict; /* with faults, nothing was written */
+	const struct verification *verification; /* with faults, nothing was written */
 };
 
 void optimize_report_text(FILE *stream, const struct palette *palette, const struct optimize_report *report);
 void optimize_report_json(FILE *stream, const struct optimize_report *report);
 
-void verdict_report_text(FILE *stream, const struct palette *palette, const char *path,
-			 const struct verdict *verdict);
-void verdict_report_json(FILE *stream, const char *old_path, const char *new_path,
-			 const struct verdict *verdict);
+void verification_report_text(FILE *stream, const struct palette *palette, const char *path,
+			      const struct verification *verification);
+void verification_report_json(FILE *stream, const char *old_path, const char *new_path,
+			      const struct verification *verification);

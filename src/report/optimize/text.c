@@ -27,19 +27,19 @@ static void write_path(FILE *stream, const struct palette *palette, const char *
 }
 
 static void write_faults(FILE *stream, const struct palette *palette, const char *path,
-			 const struct verdict *verdict)
+			 const struct verification *verification)
 {
-	size_t count = verdict->faults.count;
+	size_t count = verification->faults.count;
 
 	for (size_t i = 0; i < MIN(count, FAULTS_SHOWN); i++) {
-		const struct fault *fault = &verdict->faults.items[i];
+		const struct rewrite_fault *fault = &verification->faults.items[i];
 
 		write_path(stream, palette, path);
 		if (fault->address)
 			fprintf(stream, ":0x%" PRIx64, fault->address);
 		fprintf(stream, ": %serror:%s ", palette->error, palette->reset);
 		text_write(stream, fault->message);
-		fprintf(stream, " [%s]\n", fault_kind_name(fault->kind));
+		fprintf(stream, " [%s]\n", rewrite_fault_kind_name(fault->kind));
 	}
 	write_path(stream, palette, path);
 	fprintf(stream, ": not a faithful rewrite: %zu fault%s", count, plural(count));
@@ -48,17 +48,17 @@ static void write_faults(FILE *stream, const struct palette *palette, const char
 	fputc('\n', stream);
 }
 
-void verdict_report_text(FILE *stream, const struct palette *palette, const char *path,
-			 const struct verdict *verdict)
+void verification_report_text(FILE *stream, const struct palette *palette, const char *path,
+			      const struct verification *verification)
 {
-	if (verdict->faults.count) {
-		write_faults(stream, palette, path, verdict);
+	if (verification->faults.count) {
+		write_faults(stream, palette, path, verification);
 		return;
 	}
 	write_path(stream, palette, path);
 	fprintf(stream, ": %sverified%s: %zu copied instruction%s, reached from %zu patch%s\n", palette->good,
-		palette->reset, verdict->instructions, plural(verdict->instructions), verdict->patches,
-		verdict->patches == 1 ? "" : "es");
+		palette->reset, verification->instructions, plural(verification->instructions),
+		verification->patches, verification->patches == 1 ? "" : "es");
 }
 
 static void write_group(FILE *stream, const struct optimize_report *report, const struct group *group)
@@ -122,5 +122,5 @@ void optimize_report_text(FILE *stream, const struct palette *palette, const str
 	fprintf(stream, "  size: %" PRIu64 " to %" PRIu64 " bytes\n", report->input_size,
 		report->output_size);
 	write_left_alone(stream, report);
-	verdict_report_text(stream, palette, report->output_path, report->verdict);
+	verification_report_text(stream, palette, report->output_path, report->verification);
 }

@@ -13,8 +13,8 @@ enum {
 
 static void mark(const struct hot_function *function, uint8_t *marks, uint64_t address, uint8_t kind)
 {
-	if (function_holds(function, address) && address % WORD_SIZE == 0)
-		marks[function_index_of(function, address)] |= kind;
+	if (hot_function_holds(function, address) && address % WORD_SIZE == 0)
+		marks[hot_function_index_of(function, address)] |= kind;
 }
 
 static void mark_from_code(const struct hot_function *function, const struct insn *insns, uint8_t *marks)
@@ -43,7 +43,7 @@ static void mark_from_profile(const struct plan *plan, const struct hot_function
 			continue;
 		binary_decode(plan->binary, arrival->to, &source);
 		if (source.flow == FLOW_INDIRECT_JUMP ||
-		    (source.flow != FLOW_RETURN && !function_holds(function, source.address)))
+		    (source.flow != FLOW_RETURN && !hot_function_holds(function, source.address)))
 			mark(function, marks, arrival->from, MARK_OPEN);
 	}
 }
@@ -51,11 +51,11 @@ static void mark_from_profile(const struct plan *plan, const struct hot_function
 static void add_block(struct hot_function *function, const struct insn *first, const struct insn *last,
 		      uint8_t marks)
 {
-	bool is_fallen_into = !function->blocks.count || block_can_fall(vector_last(&function->blocks));
+	bool is_fallen_into = !function->blocks.count || hot_block_can_fall(vector_last(&function->blocks));
 	bool is_target = (marks & MARK_TARGET) == MARK_TARGET;
 	/* Code that nothing else leads to can only be reached through a pointer. */
 	bool is_orphan = !is_fallen_into && !is_target && first->op != OP_NOP;
-	struct block block = {
+	struct hot_block block = {
 		.start = first->address,
 		.end = insn_end(last),
 		.target = insn_target(last),
@@ -88,7 +88,7 @@ static void mark_after_padding(const struct hot_function *function, const struct
 }
 
 /* A call changes no unwind rule. If the rules change after one, other code starts there. */
-static bool never_returns(const struct block *block, const struct cfi_timeline *timeline)
+static bool never_returns(const struct hot_block *block, const struct cfi_timeline *timeline)
 {
 	return flow_is_call(block->flow) &&
 	       !cfi_kept_row_equal(cfi_timeline_at(timeline, block->end - WORD_SIZE),
@@ -115,9 +115,9 @@ void blocks_split(const struct plan *plan, struct hot_function *function, const 
 		}
 	}
 	vector_for_each (block, &function->blocks) {
-		if (block_branches(block) && function_holds(function, block->target))
+		if (hot_block_branches(block) && hot_function_holds(function, block->target))
 			block->target_block =
-				function_block_at(function, block->target) - function->blocks.items;
+				hot_function_block_at(function, block->target) - function->blocks.items;
 		block->is_dead_end = never_returns(block, &unwinding->timeline);
 	}
 }

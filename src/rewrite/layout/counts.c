@@ -4,7 +4,7 @@
 #include "rewrite/layout/plan.h"
 
 /* What the records say about one block. */
-struct evidence {
+struct tally {
 	double entered;  /* by a taken branch */
 	double returned; /* to, from the call before it */
 	double crossed;  /* runs that go on to the next block */
@@ -47,13 +47,13 @@ static bool is_direct(enum insn_flow flow)
 	return flow == FLOW_JUMP || flow == FLOW_BRANCH || flow == FLOW_CALL;
 }
 
-static void read_branches(const struct plan *plan, struct hot_function *function, struct evidence *evidence)
+static void read_branches(const struct plan *plan, struct hot_function *function, struct tally *tallies)
 {
 	struct profile_records branches =
 		records_within(&plan->profile->branches, function->start, function->fde->end);
 
 	vector_for_each (branch, &branches.list) {
-		struct block *block = function_block_at(function, branch->from);
+		struct hot_block *block = hot_function_block_at(function, branch->from);
 		bool is_interrupt = is_direct(block->flow) && branch->to != block->target;
 
 		if (block->flow != FLOW_NEXT && branch->from + WORD_SIZE == block->end && !is_interrupt)
@@ -64,8 +64,8 @@ static void read_branches(const struct plan *plan, struct hot_function *function
 		records_within(&plan->arrivals, function->start, function->fde->end);
 
 	vector_for_each (arrival, &arrivals.list) {
-		struct block *block = function_block_at(function, arrival->from);
-		struct evidence *seen = &evidence[block - function->blocks.items];
+		struct hot_block *block = hot_function_block_at(function, arrival->from);
+		struct tally *seen = &tallies[block - function->blocks.items];
 		uint64_t source = arrival->to;
 
 		block->weight += arrival->count;
@@ -82,26 +82,26 @@ static void read_branches(const struct plan *plan, struct hot_function *function
 }
 
 /* A run across a jump comes from lost records. It counts up to there. */
-static void read_runs(const struct plan *plan, struct hot_function *function, struct evidence *evidence)
+static void read_runs(const struct plan *plan, struct hot_function *function, struct tally *tallies)
 {
 	struct profile_records runs =
 		records_within(&plan->profile->runs, function->start, function->fde->end);
 
 	vector_for_each (run, &runs.list) {
-		size_t index = function_block_at(function, run->from) - function->blocks.items;
+		size_t index = hot_function_block_at(function, run->from) - function->blocks.items;
 
-		evidence[index].started += run->count;
+		tallies[index].started += run->count;
 		for (; index < function->blocks.count; index++) {
-			const struct block *block = &function->blocks.items[index];
+			const struct hot_block *block = &function->blocks.items[index];
 
-			if (block->end > run->to || !block_can_fall(block))
+			if (block->end > run->to || !hot_block_can_fall(block))
 				break;
-			evidence[index].crossed += run->count;
+			tallies[index].crossed += run->count;
 		}
 	}
 }
 
-static double times_fallen(const struct plan *plan, const struct block *block, const struct evidence *seen)
+static double times_fallen(const struct plan *plan, const struct hot_block *block, const struct tally *seen)
 {
 	if (block->flow == FLOW_NEXT || (flow_is_call(block->flow) && !plan->profile_has_returns))
 		return block->is_dead_end ? 0 : block->count;
@@ -113,12 +113,12 @@ static double times_fallen(const struct plan *plan, const struct block *block, c
 }
 
 /* Control only falls forwards, so one pass carries the counts down the function. */
-static void settle(const struct plan *plan, struct hot_function *function, const struct evidence *evidence)
+static void settle(const struct plan *plan, struct hot_function *function, const struct tally *tallies)
 {
 	double fallen_in = 0;
 
 	vector_for_each (block, &function->blocks) {
-		const struct evidence *seen = &evidence[block - function->blocks.items];
+		const struct tally *seen = &tallies[block - function->blocks.items];
 		double left = flow_is_call(block->flow) ? MAX(block->taken, seen->crossed)
 							: block->taken + seen->crossed;
 
@@ -137,7 +137,7 @@ static bool read_samples(const struct plan *plan, struct hot_function *function)
 		records_within(&plan->profile->samples, function->start, function->fde->end);
 
 	vector_for_each (sample, &samples.list) {
-		struct block *block = function_block_at(function, sample->from);
+		struct hot_block *block = hot_function_block_at(function, sample->from);
 
 		block->weight += sample->count;
 		block->is_proven = found = true;
@@ -148,7 +148,7 @@ static bool read_samples(const struct plan *plan, struct hot_function *function)
 /* Data could follow a jump, or a call that never returns. What code leads to in any other way is code. */
 static void spread_proof(struct hot_function *function)
 {
-	struct block *blocks = function->blocks.items;
+	struct hot_block *blocks = function->blocks.items;
 	bool falls_in = true;
 
 	vector_for_each (block, &function->blocks)
@@ -156,18 +156,18 @@ static void spread_proof(struct hot_function *function)
 			blocks[block->target_block].is_proven = true;
 	vector_for_each (block, &function->blocks) {
 		block->is_proven |= falls_in || block->pad_count;
-		falls_in = block->is_proven && block_can_fall(block) && !flow_is_call(block->flow);
+		falls_in = block->is_proven && hot_block_can_fall(block) && !flow_is_call(block->flow);
 	}
 }
 
 void counts_assign(const struct plan *plan, struct hot_function *function)
 {
-	AUTO_FREE struct evidence *evidence = memory_zeroed(function->blocks.count + 1, sizeof *evidence);
+	AUTO_FREE struct tally *tallies = memory_zeroed(function->blocks.count + 1, sizeof *tallies);
 	bool has_edges = false;
 
-	read_branches(plan, function, evidence);
-	read_runs(plan, function, evidence);
-	settle(plan, function, evidence);
+	read_branches(plan, function, tallies);
+	read_runs(plan, function, tallies);
+	settle(plan, function, tallies);
 	vector_for_each (block, &function->blocks)
 		has_edges |= block->count > 0;
 	if (read_samples(plan, function) && !has_edges)

@@ -56,20 +56,20 @@ static void put_branch(struct emitter *emitter, uint32_t word, uint64_t origin, 
 	put(emitter, word, origin);
 }
 
-static const struct block *copied_block_at(const struct plan *plan, uint64_t address)
+static const struct hot_block *copied_block_at(const struct plan *plan, uint64_t address)
 {
-	const struct block *block = plan_block_starting_at(plan, address);
+	const struct hot_block *block = plan_block_starting_at(plan, address);
 
 	return block && block->is_copied ? block : NULL;
 }
 
 static bool surely_reaches(const struct emitter *emitter, uint32_t word, uint64_t target)
 {
-	const struct block *block = copied_block_at(emitter->plan, target);
+	const struct hot_block *block = copied_block_at(emitter->plan, target);
 
 	if (!block || block->copy_address)
 		return within_reach(here(emitter), block ? block->copy_address : target, branch_reach(word));
-	if (!function_holds(emitter->function, target))
+	if (!hot_function_holds(emitter->function, target))
 		return false;
 
 	uint32_t position = emitter->positions[block - emitter->function->blocks.items];
@@ -133,7 +133,7 @@ static bool needs_separation(const struct plan *plan, uint32_t word, uint64_t or
 
 static void put_instruction(struct emitter *emitter, uint64_t origin)
 {
-	uint32_t word = function_word(emitter->function, origin);
+	uint32_t word = hot_function_word(emitter->function, origin);
 
 	if (needs_separation(emitter->plan, word, origin))
 		put(emitter, WORD_NOP, origin);
@@ -144,10 +144,10 @@ static void put_instruction(struct emitter *emitter, uint64_t origin)
 }
 
 /* With neither successor next, the test goes to one that it reaches, or else to the colder one. */
-static void put_two_ways(struct emitter *emitter, const struct block *block, uint64_t next)
+static void put_two_ways(struct emitter *emitter, const struct hot_block *block, uint64_t next)
 {
 	uint64_t origin = block->end - WORD_SIZE;
-	uint32_t word = function_word(emitter->function, origin);
+	uint32_t word = hot_function_word(emitter->function, origin);
 	bool inverts = next == block->target && next != block->end;
 
 	if (next != block->target && next != block->end) {
@@ -167,7 +167,7 @@ static void put_two_ways(struct emitter *emitter, const struct block *block, uin
 }
 
 /* `next` is the old address of the block that will follow directly, or 0. */
-static void put_block(struct emitter *emitter, struct block *block, uint64_t next)
+static void put_block(struct emitter *emitter, struct hot_block *block, uint64_t next)
 {
 	uint64_t last = block->end - WORD_SIZE;
 
@@ -179,29 +179,29 @@ static void put_block(struct emitter *emitter, struct block *block, uint64_t nex
 		return;
 	}
 	if (block->flow == FLOW_CALL || (block->flow == FLOW_JUMP && block->target != next))
-		put_branch(emitter, function_word(emitter->function, last), last, block->target);
+		put_branch(emitter, hot_function_word(emitter->function, last), last, block->target);
 	else if (block->flow != FLOW_JUMP)
 		put_instruction(emitter, last);
 	/* The verifier lets old code be entered past an idle word only after a nop. */
-	if (word_is_idle(function_word(emitter->function, last)) && !block[1].is_copied)
+	if (word_is_idle(hot_function_word(emitter->function, last)) && !block[1].is_copied)
 		put(emitter, WORD_NOP, last);
-	if (block_can_fall(block) && block->end != next)
+	if (hot_block_can_fall(block) && block->end != next)
 		put_branch(emitter, WORD_B, block->end, block->end);
 }
 
-uint64_t emit_largest_size(const struct hot_function *function, const struct block *block)
+uint64_t emit_largest_size(const struct hot_function *function, const struct hot_block *block)
 {
-	size_t words = block_words(block) + ENDING_GROWTH;
+	size_t words = hot_block_words(block) + ENDING_GROWTH;
 
 	for (uint64_t address = block->start; address < block->end; address += WORD_SIZE) {
-		uint32_t word = function_word(function, address);
+		uint32_t word = hot_function_word(function, address);
 
 		words += word_makes_address(word) ? ADDRESS_GROWTH : word_multiplies_and_adds(word);
 	}
 	return words * WORD_SIZE;
 }
 
-static struct block *block_at_position(const struct emitter *emitter, size_t position)
+static struct hot_block *block_at_position(const struct emitter *emitter, size_t position)
 {
 	return &emitter->function->blocks.items[emitter->function->order.items[position]];
 }
@@ -209,15 +209,15 @@ static struct block *block_at_position(const struct emitter *emitter, size_t pos
 /* Whether control can fall from the block at `position` into the one after it. */
 static bool runs_on(const struct emitter *emitter, size_t position)
 {
-	const struct block *block = block_at_position(emitter, position);
+	const struct hot_block *block = block_at_position(emitter, position);
 
 	if (position + 1 == emitter->function->order.count)
 		return false;
 
 	uint64_t next = block_at_position(emitter, position + 1)->start;
 
-	return (block_can_fall(block) && block->end == next) ||
-	       (block_branches(block) && block->target == next);
+	return (hot_block_can_fall(block) && block->end == next) ||
+	       (hot_block_branches(block) && block->target == next);
 }
 
 /*
@@ -234,8 +234,8 @@ static bool stubs_are_due(const struct emitter *emitter)
 	while (!runs_on(emitter, position) && runs_on(emitter, last))
 		last++;
 
-	const struct block *block = block_at_position(emitter, position);
-	uint32_t ending = function_word(emitter->function, block->end - WORD_SIZE);
+	const struct hot_block *block = block_at_position(emitter, position);
+	uint32_t ending = hot_function_word(emitter->function, block->end - WORD_SIZE);
 	uint64_t own_deadline =
 		block->flow == FLOW_BRANCH ? here(emitter) + branch_reach(ending) : UINT64_MAX;
 	uint64_t ahead = emitter->bounds[last + 1] - emitter->bounds[position];
@@ -278,7 +278,7 @@ void emit_code(struct plan *plan)
 	vector_for_each (function, &plan->order)
 		put_function(&emitter, *function);
 	vector_for_each (reference, &emitter.references) {
-		const struct block *block = copied_block_at(plan, reference->target);
+		const struct hot_block *block = copied_block_at(plan, reference->target);
 		uint32_t *word = &plan->words.items[reference->word];
 
 		*word = branch_to(*word, address_of(plan, reference->word),
@@ -288,13 +288,14 @@ void emit_code(struct plan *plan)
 	vector_deinit(&emitter.stubs);
 }
 
-static void patch_block(const struct hot_function *function, const struct block *block, struct appender *copy)
+static void patch_block(const struct hot_function *function, const struct hot_block *block,
+			struct appender *copy)
 {
 	uint64_t address = block->start;
 	uint64_t target = block->copy_address;
 
 	for (unsigned i = 0; i < block->pad_count; i++, address += WORD_SIZE)
-		target += word_is_idle(function_word(function, address)) ? 0 : WORD_SIZE;
+		target += word_is_idle(hot_function_word(function, address)) ? 0 : WORD_SIZE;
 	store_unsigned(append_bytes_at(copy, address, WORD_SIZE), WORD_SIZE, false,
 		       branch_to(WORD_B, address, target));
 }

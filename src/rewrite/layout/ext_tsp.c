@@ -52,20 +52,20 @@ struct merge {
 };
 
 /* The edges between two chains. It has none left once they are one. */
-struct link {
+struct tsp_link {
 	struct merge best;
 	uint32_t chains[2];
 	indices_t edges;
 };
 
-struct graph {
+struct tsp_graph {
 	const struct tsp_node *nodes;
 	const struct tsp_edge *edges;
 	uint32_t node_count;
 	struct place *places;
 	struct chain *chains;
 	double *fall_counts; /* for each node, of its edge to the next in its chain */
-	VECTOR(struct link) links;
+	VECTOR(struct tsp_link) links;
 };
 
 static double edge_score(uint64_t source_end, uint64_t target, double count)
@@ -79,7 +79,7 @@ static double edge_score(uint64_t source_end, uint64_t target, double count)
 }
 
 /* How far each part's nodes move. */
-static void find_shifts(const struct graph *graph, const struct merge *merge, uint64_t *shifts)
+static void find_shifts(const struct tsp_graph *graph, const struct merge *merge, uint64_t *shifts)
 {
 	const struct chain *x = &graph->chains[merge->x];
 	uint64_t head =
@@ -95,8 +95,8 @@ static void find_shifts(const struct graph *graph, const struct merge *merge, ui
 	}
 }
 
-static uint64_t merged_offset(const struct graph *graph, const struct merge *merge, const uint64_t *shifts,
-			      uint32_t node)
+static uint64_t merged_offset(const struct tsp_graph *graph, const struct merge *merge,
+			      const uint64_t *shifts, uint32_t node)
 {
 	const struct place *place = &graph->places[node];
 
@@ -105,7 +105,7 @@ static uint64_t merged_offset(const struct graph *graph, const struct merge *mer
 	return place->offset + shifts[place->position < merge->cut ? HEAD : TAIL];
 }
 
-static double merged_score(const struct graph *graph, const struct merge *merge, const uint64_t *shifts,
+static double merged_score(const struct tsp_graph *graph, const struct merge *merge, const uint64_t *shifts,
 			   const indices_t *edges)
 {
 	double score = 0;
@@ -120,7 +120,7 @@ static double merged_score(const struct graph *graph, const struct merge *merge,
 	return score;
 }
 
-static void consider(const struct graph *graph, struct link *link, struct merge merge)
+static void consider(const struct tsp_graph *graph, struct tsp_link *link, struct merge merge)
 {
 	const struct chain *x = &graph->chains[merge.x];
 	uint32_t first_chain = graph->places[0].chain;
@@ -138,7 +138,7 @@ static void consider(const struct graph *graph, struct link *link, struct merge 
 }
 
 /* The count of the edge that would fall through if the chain's end were put before its start. */
-static double closing_count(const struct graph *graph, const struct chain *chain)
+static double closing_count(const struct tsp_graph *graph, const struct chain *chain)
 {
 	vector_for_each (index, &chain->edges) {
 		const struct tsp_edge *edge = &graph->edges[*index];
@@ -150,7 +150,7 @@ static double closing_count(const struct graph *graph, const struct chain *chain
 }
 
 /* Tries the cuts of X that let one of the link's edges fall through, unless they break a far hotter one. */
-static void consider_cuts(const struct graph *graph, struct link *link, uint32_t x, uint32_t y)
+static void consider_cuts(const struct tsp_graph *graph, struct tsp_link *link, uint32_t x, uint32_t y)
 {
 	const indices_t *nodes = &graph->chains[x].nodes;
 	const indices_t *others = &graph->chains[y].nodes;
@@ -182,7 +182,7 @@ static void consider_cuts(const struct graph *graph, struct link *link, uint32_t
 	}
 }
 
-static void evaluate(const struct graph *graph, struct link *link)
+static void evaluate(const struct tsp_graph *graph, struct tsp_link *link)
 {
 	link->best = (struct merge){0};
 	for (size_t side = 0; side < 2 && link->edges.count; side++) {
@@ -207,7 +207,7 @@ static void move_indices(indices_t *list, indices_t *more)
 	vector_deinit(more);
 }
 
-static void place_nodes(struct graph *graph, uint32_t index)
+static void place_nodes(struct tsp_graph *graph, uint32_t index)
 {
 	struct chain *chain = &graph->chains[index];
 
@@ -232,13 +232,13 @@ static void place_nodes(struct graph *graph, uint32_t index)
 }
 
 /* NULL if no edge joins the two chains. */
-static struct link *find_link(const struct graph *graph, uint32_t one, uint32_t other)
+static struct tsp_link *find_link(const struct tsp_graph *graph, uint32_t one, uint32_t other)
 {
 	bool one_has_fewer = graph->chains[one].links.count < graph->chains[other].links.count;
 	const indices_t *links = &graph->chains[one_has_fewer ? one : other].links;
 
 	for (size_t i = 0; i < links->count; i++) {
-		struct link *link = &graph->links.items[links->items[i]];
+		struct tsp_link *link = &graph->links.items[links->items[i]];
 
 		if (link->edges.count && link->chains[0] + link->chains[1] == one + other)
 			return link;
@@ -247,7 +247,7 @@ static struct link *find_link(const struct graph *graph, uint32_t one, uint32_t 
 }
 
 /* Adds an edge to its chain, or to the link between its two. */
-static void attach_edge(struct graph *graph, uint32_t index)
+static void attach_edge(struct tsp_graph *graph, uint32_t index)
 {
 	uint32_t from = graph->places[graph->edges[index].from].chain;
 	uint32_t to = graph->places[graph->edges[index].to].chain;
@@ -257,23 +257,23 @@ static void attach_edge(struct graph *graph, uint32_t index)
 		return;
 	}
 
-	struct link *link = find_link(graph, from, to);
+	struct tsp_link *link = find_link(graph, from, to);
 
 	if (!link) {
 		vector_push(&graph->chains[from].links, graph->links.count);
 		vector_push(&graph->chains[to].links, graph->links.count);
 		link = vector_add(&graph->links);
-		*link = (struct link){.chains = {from, to}};
+		*link = (struct tsp_link){.chains = {from, to}};
 	}
 	vector_push(&link->edges, index);
 }
 
 /* Hands a link of Y over to X, or joins it with the one that X has to the same chain. */
-static void move_link(struct graph *graph, uint32_t index, uint32_t x, uint32_t y)
+static void move_link(struct tsp_graph *graph, uint32_t index, uint32_t x, uint32_t y)
 {
-	struct link *link = &graph->links.items[index];
+	struct tsp_link *link = &graph->links.items[index];
 	uint32_t third = link->chains[0] + link->chains[1] - y;
-	struct link *twin = third == x ? NULL : find_link(graph, x, third);
+	struct tsp_link *twin = third == x ? NULL : find_link(graph, x, third);
 
 	link->best.gain = 0;
 	if (third == x || twin) {
@@ -285,7 +285,7 @@ static void move_link(struct graph *graph, uint32_t index, uint32_t x, uint32_t 
 	vector_push(&graph->chains[x].links, index);
 }
 
-static void apply(struct graph *graph, struct merge merge)
+static void apply(struct tsp_graph *graph, struct merge merge)
 {
 	struct chain *x = &graph->chains[merge.x];
 	struct chain *y = &graph->chains[merge.y];
@@ -319,7 +319,7 @@ static void apply(struct graph *graph, struct merge merge)
 }
 
 /* A node's only successor that has no other predecessor follows it from the start. */
-static void form_first_chains(struct graph *graph, size_t edge_count)
+static void form_first_chains(struct tsp_graph *graph, size_t edge_count)
 {
 	AUTO_FREE struct degree {
 		uint32_t in, out;
@@ -347,7 +347,7 @@ static void form_first_chains(struct graph *graph, size_t edge_count)
 	}
 }
 
-static void merge_chains(struct graph *graph)
+static void merge_chains(struct tsp_graph *graph)
 {
 	vector_for_each (link, &graph->links)
 		evaluate(graph, link);
@@ -386,7 +386,7 @@ void ext_tsp_order(const struct tsp_node *nodes, uint32_t node_count, const stru
 	AUTO_FREE struct place *places = memory_zeroed(node_count, sizeof *places);
 	AUTO_FREE struct chain *chains = memory_zeroed(node_count, sizeof *chains);
 	AUTO_FREE double *fall_counts = memory_zeroed(node_count, sizeof *fall_counts);
-	struct graph graph = {nodes, edges, node_count, places, chains, fall_counts, {0}};
+	struct tsp_graph graph = {nodes, edges, node_count, places, chains, fall_counts, {0}};
 
 	form_first_chains(&graph, edge_count);
 	for (uint32_t i = 0; i < edge_count; i++)

@@ -27,7 +27,7 @@ static void measure(struct member *member, struct hot_function *function)
 {
 	*member = (struct member){.function = function, .leader = member, .last = member};
 	vector_for_each (index, &function->order) {
-		const struct block *block = &function->blocks.items[*index];
+		const struct hot_block *block = &function->blocks.items[*index];
 
 		member->size += (double)(block->end - block->start);
 		member->heat += (double)(block->end - block->start) * block->count;
@@ -58,9 +58,9 @@ static void find_callees(const struct plan *plan, struct member *members, struct
 	const struct hot_function *function = caller->function;
 
 	vector_for_each (index, &function->order) {
-		const struct block *block = &function->blocks.items[*index];
+		const struct hot_block *block = &function->blocks.items[*index];
 
-		if (block->flow == FLOW_CALL || block_branches(block))
+		if (block->flow == FLOW_CALL || hot_block_branches(block))
 			offer_caller(callee_of(plan, members, caller, block->target), caller, block->taken);
 		if (block->flow != FLOW_INDIRECT_CALL && block->flow != FLOW_INDIRECT_JUMP)
 			continue;

@@ -126,10 +126,10 @@ static enum reason hazard_of_instruction(const struct hot_function *function, co
 		return REASON_SYSTEM_CALL;
 	if (insn->attributes & INSN_PC_MODIFIER)
 		return REASON_PAUTH_LR;
-	if (insn->flow == FLOW_TRAP && function_word(function, insn->address) == RSEQ_SIGNATURE)
+	if (insn->flow == FLOW_TRAP && hot_function_word(function, insn->address) == RSEQ_SIGNATURE)
 		return REASON_RSEQ;
 	if (insn->flow == FLOW_CALL && insn_target(insn) != function->start &&
-	    function_holds(function, insn_target(insn)))
+	    hot_function_holds(function, insn_target(insn)))
 		return REASON_USES_OWN_ADDRESS;
 	return REASON_NONE;
 }
@@ -148,7 +148,8 @@ static bool is_marked_as_data(const struct plan *plan, const struct hot_function
 	const struct symbols *symbols = plan->symbols;
 
 	for (size_t i = sorted_count_below(SORTED(&symbols->by_address), function->start);
-	     i < symbols->by_address.count && function_holds(function, symbols->by_address.items[i].address);
+	     i < symbols->by_address.count &&
+	     hot_function_holds(function, symbols->by_address.items[i].address);
 	     i++) {
 		const struct symbol *symbol = &symbols->by_address.items[i];
 

@@ -43,9 +43,9 @@ static void sum_inflows(const struct hot_function *function, const struct flow *
 			inflows[function->blocks.items[i].target_block] += flows[i].taken;
 }
 
-static void estimate(const struct block *block, struct flow *flow, double inflow)
+static void estimate(const struct hot_block *block, struct flow *flow, double inflow)
 {
-	double size = (double)block_words(block);
+	double size = (double)hot_block_words(block);
 	double outflow = flow->taken + flow->fallen;
 	double count = (block->weight + FLOOR * size + BALANCE_WEIGHT * (inflow + outflow) / 2) /
 		       (size + BALANCE_WEIGHT);
@@ -73,7 +73,7 @@ static void start_flows(const struct hot_function *function, struct flow *flows)
 
 	vector_for_each (block, &function->blocks) {
 		struct flow *flow = &flows[block - function->blocks.items];
-		bool falls = block_can_fall(block) && !block->is_dead_end;
+		bool falls = hot_block_can_fall(block) && !block->is_dead_end;
 
 		flow->entered = block->is_open ? mean : 0;
 		flow->fallen = falls ? mean : 0;
@@ -97,7 +97,7 @@ void counts_infer(struct hot_function *function)
 		scale_edges(function, flows);
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct block *block = &function->blocks.items[i];
+		struct hot_block *block = &function->blocks.items[i];
 
 		if (flows[i].taken + flows[i].fallen < COLD_COUNT && block->weight == 0)
 			continue;
@@ -114,10 +114,10 @@ void counts_subtract_calls(struct plan *plan)
 	vector_for_each (caller, &plan->functions) {
 		vector_for_each (block, &caller->blocks) {
 			const struct hot_function *callee =
-				block_leaves(block) ? plan_function_at(plan, block->target) : NULL;
-			struct block *entry = callee && callee->is_inferred
-						      ? function_block_at(callee, block->target)
-						      : NULL;
+				hot_block_leaves(block) ? plan_function_at(plan, block->target) : NULL;
+			struct hot_block *entry = callee && callee->is_inferred
+							  ? hot_function_block_at(callee, block->target)
+							  : NULL;
 
 			if (entry)
 				entry->entered_blindly = MAX(entry->entered_blindly - block->taken, 0);

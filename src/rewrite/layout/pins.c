@@ -28,9 +28,9 @@ static enum reason pin_of_instructions(const struct plan *plan, const struct hot
 		if (insn->attributes & INSN_EXCLUSIVE)
 			return REASON_EXCLUSIVE;
 		if ((insn->attributes & INSN_PC_RELATIVE) &&
-		    !can_be_reencoded(plan, insn, function_word(function, insn->address)))
+		    !can_be_reencoded(plan, insn, hot_function_word(function, insn->address)))
 			return REASON_PC_RELATIVE;
-		nops += word_is_idle(function_word(function, insn->address));
+		nops += word_is_idle(hot_function_word(function, insn->address));
 	}
 	return nops > MAX_NOPS ? REASON_WAITS : REASON_NONE;
 }
@@ -69,7 +69,7 @@ static bool reads_after_call(const struct plan *plan, uint64_t callee)
 	return false;
 }
 
-static bool holds_probe(const struct plan *plan, const struct block *block)
+static bool holds_probe(const struct plan *plan, const struct hot_block *block)
 {
 	const uint64_t *probe = sorted_floor(SORTED(&plan->probes), block->end - 1);
 
@@ -77,9 +77,10 @@ static bool holds_probe(const struct plan *plan, const struct block *block)
 }
 
 static enum reason pin_of_block(const struct plan *plan, const struct hot_function *function,
-				const struct block *block)
+				const struct hot_block *block)
 {
-	if (block->flow == FLOW_TRAP || (block_can_fall(block) && block == vector_last(&function->blocks)))
+	if (block->flow == FLOW_TRAP ||
+	    (hot_block_can_fall(block) && block == vector_last(&function->blocks)))
 		return REASON_NO_RETURN;
 	/* longjmp comes back with an indirect branch, so the pad must follow the call at once. */
 	if (flow_is_call(block->flow) && block[1].pad_count)
@@ -93,30 +94,30 @@ static enum reason pin_of_block(const struct plan *plan, const struct hot_functi
 
 /* The block's first or last exclusive access, or NULL. */
 static const struct insn *exclusive_access(const struct hot_function *function, const struct insn *insns,
-					   const struct block *block, bool wants_last)
+					   const struct hot_block *block, bool wants_last)
 {
-	const struct insn *first = &insns[function_index_of(function, block->start)];
+	const struct insn *first = &insns[hot_function_index_of(function, block->start)];
 	const struct insn *found = NULL;
 
-	for (size_t i = 0; i < block_words(block) && (wants_last || !found); i++)
+	for (size_t i = 0; i < hot_block_words(block) && (wants_last || !found); i++)
 		if (first[i].attributes & INSN_EXCLUSIVE)
 			found = &first[i];
 	return found;
 }
 
 /* Pins the blocks on each short way from this one to a store-exclusive, and says if there is one. */
-static bool pin_until_store(struct hot_function *function, const struct insn *insns, struct block *from,
+static bool pin_until_store(struct hot_function *function, const struct insn *insns, struct hot_block *from,
 			    unsigned depth)
 {
-	struct block *blocks = function->blocks.items;
-	bool falls =
-		block_can_fall(from) && !flow_is_call(from->flow) && from != vector_last(&function->blocks);
-	struct block *successors[] = {falls ? from + 1 : NULL,
-				      from->target_block != NO_BLOCK ? &blocks[from->target_block] : NULL};
+	struct hot_block *blocks = function->blocks.items;
+	bool falls = hot_block_can_fall(from) && !flow_is_call(from->flow) &&
+		     from != vector_last(&function->blocks);
+	struct hot_block *successors[] = {
+		falls ? from + 1 : NULL, from->target_block != NO_BLOCK ? &blocks[from->target_block] : NULL};
 	bool found = false;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(successors) && depth < MAX_EXCLUSIVE_BLOCKS; i++) {
-		struct block *block = successors[i];
+		struct hot_block *block = successors[i];
 		const struct insn *access = block ? exclusive_access(function, insns, block, false) : NULL;
 
 		if (access ? access->memory.kind & ACCESS_WRITE
@@ -131,9 +132,9 @@ static bool pin_until_store(struct hot_function *function, const struct insn *in
 void pins_find(const struct plan *plan, struct hot_function *function, const struct insn *insns)
 {
 	vector_for_each (block, &function->blocks) {
-		const struct insn *first = &insns[function_index_of(function, block->start)];
+		const struct insn *first = &insns[hot_function_index_of(function, block->start)];
 
-		block->pin = pin_of_instructions(plan, function, first, block_words(block));
+		block->pin = pin_of_instructions(plan, function, first, hot_block_words(block));
 		if (!block->pin && block->count > 0)
 			block->pin = pin_of_block(plan, function, block);
 	}

@@ -7,20 +7,20 @@ struct hot_function *plan_function_at(const struct plan *plan, uint64_t address)
 	struct hot_function *function =
 		(struct hot_function *)sorted_floor(SORTED(&plan->functions), address);
 
-	return function && function_holds(function, address) ? function : NULL;
+	return function && hot_function_holds(function, address) ? function : NULL;
 }
 
-struct block *function_block_at(const struct hot_function *function, uint64_t address)
+struct hot_block *hot_function_block_at(const struct hot_function *function, uint64_t address)
 {
-	struct block *block = (struct block *)sorted_floor(SORTED(&function->blocks), address);
+	struct hot_block *block = (struct hot_block *)sorted_floor(SORTED(&function->blocks), address);
 
 	return block && address < block->end ? block : NULL;
 }
 
-struct block *plan_block_starting_at(const struct plan *plan, uint64_t address)
+struct hot_block *plan_block_starting_at(const struct plan *plan, uint64_t address)
 {
 	const struct hot_function *function = plan_function_at(plan, address);
-	struct block *block = function ? function_block_at(function, address) : NULL;
+	struct hot_block *block = function ? hot_function_block_at(function, address) : NULL;
 
 	return block && block->start == address ? block : NULL;
 }

@@ -10,10 +10,11 @@
 #define CODE_SECTION_NAME ".text.elfvet"
 
 /*
- * Straight code. Calls end blocks too, so that what follows one is only taken for code if the
+ * Straight code with its counts. Unlike the blocks of flow/graph.h, these cover every byte of an FDE,
+ * reachable or not, and calls end them too, so that what follows one is only taken for code if the
  * profile says so. The block that it falls into is the next of its function.
  */
-struct block {
+struct hot_block {
 	uint64_t start;
 	uint64_t end;
 	uint64_t target;       /* of the direct branch or call that ends it */
@@ -45,8 +46,8 @@ struct hot_function {
 	enum reason reason; /* why all of it stays */
 	bool is_inferred;   /* its counts come from plain samples */
 	double weight;
-	VECTOR(struct block) blocks; /* by address; none if it was refused at first sight */
-	VECTOR(uint32_t) order;      /* of the copied blocks */
+	VECTOR(struct hot_block) blocks; /* by address; none if it was refused at first sight */
+	VECTOR(uint32_t) order;          /* of the copied blocks */
 	uint64_t copy_start;
 	uint64_t copy_end;
 };
@@ -94,51 +95,46 @@ void counts_infer(struct hot_function *function);
 void counts_subtract_calls(struct plan *plan);
 
 /* The most bytes that a block's copy and its stub can take. */
-uint64_t emit_largest_size(const struct hot_function *function, const struct block *block);
+uint64_t emit_largest_size(const struct hot_function *function, const struct hot_block *block);
 
 /* Each gives what holds `address`, or NULL. */
 struct hot_function *plan_function_at(const struct plan *plan, uint64_t address);
-struct block *function_block_at(const struct hot_function *function, uint64_t address);
+struct hot_block *hot_function_block_at(const struct hot_function *function, uint64_t address);
 /* The block that starts exactly at `address`, or NULL. */
-struct block *plan_block_starting_at(const struct plan *plan, uint64_t address);
+struct hot_block *plan_block_starting_at(const struct plan *plan, uint64_t address);
 
-static inline bool flow_is_call(enum insn_flow flow)
-{
-	return flow == FLOW_CALL || flow == FLOW_INDIRECT_CALL;
-}
-
-static inline bool block_can_fall(const struct block *block)
+static inline bool hot_block_can_fall(const struct hot_block *block)
 {
 	return block->flow == FLOW_NEXT || block->flow == FLOW_BRANCH || flow_is_call(block->flow);
 }
 
-static inline bool block_branches(const struct block *block)
+static inline bool hot_block_branches(const struct hot_block *block)
 {
 	return block->flow == FLOW_BRANCH || block->flow == FLOW_JUMP;
 }
 
 /* Whether it ends in a direct call, or a direct branch to another function. */
-static inline bool block_leaves(const struct block *block)
+static inline bool hot_block_leaves(const struct hot_block *block)
 {
-	return block->flow == FLOW_CALL || (block_branches(block) && block->target_block == NO_BLOCK);
+	return block->flow == FLOW_CALL || (hot_block_branches(block) && block->target_block == NO_BLOCK);
 }
 
-static inline size_t block_words(const struct block *block)
+static inline size_t hot_block_words(const struct hot_block *block)
 {
 	return (block->end - block->start) / WORD_SIZE;
 }
 
-static inline bool function_holds(const struct hot_function *function, uint64_t address)
+static inline bool hot_function_holds(const struct hot_function *function, uint64_t address)
 {
 	return address - function->start < function->code.size;
 }
 
-static inline size_t function_index_of(const struct hot_function *function, uint64_t address)
+static inline size_t hot_function_index_of(const struct hot_function *function, uint64_t address)
 {
 	return (address - function->start) / WORD_SIZE;
 }
 
-static inline uint32_t function_word(const struct hot_function *function, uint64_t address)
+static inline uint32_t hot_function_word(const struct hot_function *function, uint64_t address)
 {
 	return read_word(function->code.data + (address - function->start));
 }

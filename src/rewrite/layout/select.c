@@ -32,14 +32,14 @@ static void choose_patches(struct hot_function *function)
 		bool follows_copy = !block->is_target && block[-1].is_copied;
 
 		block->is_patched = block->is_copied && block->is_proven && !follows_copy &&
-				    block->pad_count < block_words(block);
+				    block->pad_count < hot_block_words(block);
 	}
 }
 
 /* Nothing could check a copy that no patch leads to. */
 static void drop_unreached(struct hot_function *function)
 {
-	struct block *blocks = function->blocks.items;
+	struct hot_block *blocks = function->blocks.items;
 	size_t count = function->blocks.count;
 	AUTO_FREE bool *reached = memory_zeroed(count, sizeof *reached);
 	VECTOR(uint32_t) pending = {0};
@@ -54,7 +54,7 @@ static void drop_unreached(struct hot_function *function)
 			continue;
 		reached[index] = true;
 		vector_push(&pending, blocks[index].target_block);
-		vector_push(&pending, block_can_fall(&blocks[index]) ? index + 1 : NO_BLOCK);
+		vector_push(&pending, hot_block_can_fall(&blocks[index]) ? index + 1 : NO_BLOCK);
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (blocks[i].is_copied && !reached[i]) {
@@ -67,7 +67,7 @@ static void drop_unreached(struct hot_function *function)
 
 static void order_blocks(struct hot_function *function)
 {
-	const struct block *blocks = function->blocks.items;
+	const struct hot_block *blocks = function->blocks.items;
 	size_t count = function->blocks.count;
 	AUTO_FREE uint32_t *node_of = memory_zeroed(count, sizeof *node_of);
 	AUTO_FREE uint32_t *block_of = memory_zeroed(count, sizeof *block_of);
@@ -84,7 +84,7 @@ static void order_blocks(struct hot_function *function)
 		nodes[node_count++] = (struct tsp_node){blocks[i].end - blocks[i].start, blocks[i].count};
 	}
 	for (uint32_t node = 0; node < node_count; node++) {
-		const struct block *block = &blocks[block_of[node]];
+		const struct hot_block *block = &blocks[block_of[node]];
 
 		if (block->fallen > 0 && block[1].is_copied)
 			edges[edge_count++] = (struct tsp_edge){node, node + 1, block->fallen};
@@ -113,7 +113,7 @@ static void leave_alone(struct hot_function *function, enum reason reason)
 /* What the function's copy saves within itself, in taken branches; negative if it costs some. */
 static double own_gain(const struct hot_function *function)
 {
-	const struct block *blocks = function->blocks.items;
+	const struct hot_block *blocks = function->blocks.items;
 	double doubt = function->is_inferred ? IMAGINED_GAIN / sqrt(function->weight) : 0;
 	double gain = 0;
 
@@ -144,7 +144,7 @@ static double own_gain(const struct hot_function *function)
 static void add_call_gains(const struct plan *plan, const struct hot_function *caller, double *gains)
 {
 	vector_for_each (block, &caller->blocks) {
-		const struct hot_function *callee = block_leaves(block) && block->taken > 0
+		const struct hot_function *callee = hot_block_leaves(block) && block->taken > 0
 							    ? plan_function_at(plan, block->target)
 							    : NULL;
 
@@ -171,7 +171,7 @@ static void drop_losing_functions(struct plan *plan)
 static bool is_within_reach(const struct hot_function *function, uint64_t code_end)
 {
 	vector_for_each (block, &function->blocks) {
-		bool has_target = block->is_copied && (block->flow == FLOW_CALL || block_branches(block));
+		bool has_target = block->is_copied && (block->flow == FLOW_CALL || hot_block_branches(block));
 
 		if (has_target && !within_reach(block->target, code_end, JUMP_REACH))
 			return false;

@@ -29,19 +29,19 @@ static const struct record_form forms[] = {
 	{'S', RECORD_SAMPLE, 1, 1, "S ADDRESS COUNT"},
 };
 
-static int record_letter(const struct reader *reader)
+static int record_letter(const struct profile_reader *reader)
 {
 	const char *field = reader->fields.items[0];
 
 	return field[1] == '\0' ? toupper((unsigned char)field[0]) : '?';
 }
 
-static bool recognises(const struct reader *reader)
+static bool recognises(const struct profile_reader *reader)
 {
 	return strchr("TRBFSE", record_letter(reader)) != NULL;
 }
 
-static const struct record_form *find_form(struct reader *reader)
+static const struct record_form *find_form(struct profile_reader *reader)
 {
 	const char *usage = NULL;
 
@@ -60,7 +60,7 @@ static const struct record_form *find_form(struct reader *reader)
 }
 
 /* perf pads a short build ID with zeros to 20 bytes. */
-static bool is_own_build(const struct reader *reader, const char *id)
+static bool is_own_build(const struct profile_reader *reader, const char *id)
 {
 	size_t length = strlen(reader->build_id);
 
@@ -68,7 +68,7 @@ static bool is_own_build(const struct reader *reader, const char *id)
 	       strspn(id + length, "0") == strlen(id + length);
 }
 
-static uint64_t own_address(const struct reader *reader, uint64_t value, bool has_build_id)
+static uint64_t own_address(const struct profile_reader *reader, uint64_t value, bool has_build_id)
 {
 	const struct image *image = reader->subject->image;
 	bool is_offset = image->header.e_type == ET_DYN || (has_build_id && value < reader->base);
@@ -81,7 +81,7 @@ static uint64_t own_address(const struct reader *reader, uint64_t value, bool ha
 	return reader_code_address(reader, address);
 }
 
-static bool read_location(struct reader *reader, char *text, uint64_t *address)
+static bool read_location(struct profile_reader *reader, char *text, uint64_t *address)
 {
 	char *colon = strchr(text, ':');
 	const char *number = colon ? colon + 1 : text;
@@ -104,7 +104,7 @@ static bool read_location(struct reader *reader, char *text, uint64_t *address)
 	return true;
 }
 
-static bool read_record(struct reader *reader)
+static bool read_record(struct profile_reader *reader)
 {
 	const struct record_form *form = find_form(reader);
 	uint64_t at[3] = {0};
@@ -130,7 +130,7 @@ static bool read_record(struct reader *reader)
 	return true;
 }
 
-static bool read_all(struct reader *reader)
+static bool read_all(struct profile_reader *reader)
 {
 	do {
 		bool names_event = record_letter(reader) == 'E';

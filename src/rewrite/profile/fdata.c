@@ -13,7 +13,7 @@ enum {
 };
 
 struct fdata {
-	struct reader *reader;
+	struct profile_reader *reader;
 	struct map addresses; /* by name_key() */
 	bool has_samples;
 };
@@ -66,7 +66,7 @@ static bool find_symbol(const struct fdata *fdata, const char *name, uint64_t *a
 
 static bool read_location(struct fdata *fdata, size_t first_field, uint64_t *address)
 {
-	struct reader *reader = fdata->reader;
+	struct profile_reader *reader = fdata->reader;
 	char **fields = reader->fields.items + first_field;
 	uint64_t kind;
 	uint64_t offset;
@@ -91,7 +91,7 @@ static bool read_location(struct fdata *fdata, size_t first_field, uint64_t *add
 }
 
 /* Whether control gets from `from` to `to` with no taken branch but calls. */
-static bool falls_through(const struct reader *reader, uint64_t from, uint64_t to)
+static bool falls_through(const struct profile_reader *reader, uint64_t from, uint64_t to)
 {
 	if (from >= to || to >= PROFILE_MISFIT || to - from > MAX_FALL_THROUGH_BYTES)
 		return false;
@@ -111,7 +111,7 @@ static bool falls_through(const struct reader *reader, uint64_t from, uint64_t t
 
 static bool read_edge(struct fdata *fdata)
 {
-	struct reader *reader = fdata->reader;
+	struct profile_reader *reader = fdata->reader;
 	uint64_t from;
 	uint64_t to;
 	uint64_t mispredicted;
@@ -137,7 +137,7 @@ static bool read_edge(struct fdata *fdata)
 
 static bool read_sample(struct fdata *fdata)
 {
-	struct reader *reader = fdata->reader;
+	struct profile_reader *reader = fdata->reader;
 	uint64_t address;
 	uint64_t count;
 
@@ -149,12 +149,12 @@ static bool read_sample(struct fdata *fdata)
 	return true;
 }
 
-static bool line_is(const struct reader *reader, const char *keyword)
+static bool line_is(const struct profile_reader *reader, const char *keyword)
 {
 	return strcasecmp(reader->fields.items[0], keyword) == 0;
 }
 
-static bool recognises(const struct reader *reader)
+static bool recognises(const struct profile_reader *reader)
 {
 	char **fields = reader->fields.items;
 	bool starts_with_kind =
@@ -166,7 +166,7 @@ static bool recognises(const struct reader *reader)
 		!string_starts_with(fields[1], "PERF_RECORD_"));
 }
 
-static bool read_all(struct reader *reader)
+static bool read_all(struct profile_reader *reader)
 {
 	struct fdata fdata = {.reader = reader};
 	bool ok = true;

@@ -13,7 +13,7 @@ struct code_mapping {
 };
 
 struct perf_script {
-	struct reader *reader;
+	struct profile_reader *reader;
 	VECTOR(struct code_mapping) mappings;
 	struct map mapping_of_process; /* an index plus 1; 0 for a process that maps only other files */
 	bool has_mapping_events;
@@ -23,7 +23,7 @@ struct perf_script {
 static const char RECORD_PREFIX[] = "PERF_RECORD_";
 
 /* The index of the field that names a side-band event, or the count of fields. */
-static size_t find_event(const struct reader *reader)
+static size_t find_event(const struct profile_reader *reader)
 {
 	size_t index = 0;
 
@@ -57,7 +57,7 @@ static bool names_subject(const struct perf_script *script, const char *path)
 /* With --buildid-mmap the device and inode give way to "<BUILD-ID>]:". */
 static bool is_subject(struct perf_script *script, const char *identity, const char *path)
 {
-	struct reader *reader = script->reader;
+	struct profile_reader *reader = script->reader;
 	size_t length = strlen(reader->build_id);
 
 	if (identity[0] != '<')
@@ -76,7 +76,7 @@ static bool is_subject(struct perf_script *script, const char *identity, const c
 /* PERF_RECORD_MMAP2 PID/TID: [START(SIZE) @ OFFSET DEVICE INODE GENERATION]: r-xp PATH */
 static bool read_mapping(struct perf_script *script, size_t event)
 {
-	struct reader *reader = script->reader;
+	struct profile_reader *reader = script->reader;
 	char **fields = reader->fields.items + event;
 	size_t count = reader->fields.count - event;
 	struct code_mapping mapping;
@@ -104,7 +104,7 @@ static bool read_mapping(struct perf_script *script, size_t event)
 	return true;
 }
 
-static uint64_t address_of_offset(const struct reader *reader, uint64_t offset)
+static uint64_t address_of_offset(const struct profile_reader *reader, uint64_t offset)
 {
 	vector_for_each (segment, &reader->subject->image->segments) {
 		const GElf_Phdr *header = &segment->header;
@@ -117,7 +117,7 @@ static uint64_t address_of_offset(const struct reader *reader, uint64_t offset)
 
 static uint64_t link_address(const struct perf_script *script, uint64_t process, uint64_t address)
 {
-	const struct reader *reader = script->reader;
+	const struct profile_reader *reader = script->reader;
 
 	if (!script->has_mapping_events) {
 		const struct image *image = reader->subject->image;
@@ -158,7 +158,7 @@ static bool parse_branch_entry(const char *field, uint64_t *from, uint64_t *to)
 /* Entries come newest first, so straight code runs from each target to the source before it. */
 static bool read_branch_stack(struct perf_script *script, size_t first, uint64_t process)
 {
-	struct reader *reader = script->reader;
+	struct profile_reader *reader = script->reader;
 	uint64_t next_source = PROFILE_OUTSIDE;
 
 	for (size_t i = first; i < reader->fields.count; i++) {
@@ -178,7 +178,7 @@ static bool read_branch_stack(struct perf_script *script, size_t first, uint64_t
 }
 
 /* The address follows the time and event, which end in colons, or else the process ID. */
-static size_t find_sampled_address(const struct reader *reader)
+static size_t find_sampled_address(const struct profile_reader *reader)
 {
 	size_t index = MIN(reader->fields.count - 1, 1);
 
@@ -188,7 +188,7 @@ static size_t find_sampled_address(const struct reader *reader)
 	return index;
 }
 
-static size_t find_branch_stack(const struct reader *reader)
+static size_t find_branch_stack(const struct profile_reader *reader)
 {
 	size_t index = 0;
 
@@ -199,7 +199,7 @@ static size_t find_branch_stack(const struct reader *reader)
 
 static bool read_sample(struct perf_script *script)
 {
-	struct reader *reader = script->reader;
+	struct profile_reader *reader = script->reader;
 	size_t stack = find_branch_stack(reader);
 	bool has_stack = stack < reader->fields.count;
 	size_t payload = has_stack ? stack : find_sampled_address(reader);
@@ -226,7 +226,7 @@ static bool read_sample(struct perf_script *script)
 
 static bool read_line(struct perf_script *script)
 {
-	const struct reader *reader = script->reader;
+	const struct profile_reader *reader = script->reader;
 	size_t event = find_event(reader);
 
 	if (event == reader->fields.count)
@@ -236,7 +236,7 @@ static bool read_line(struct perf_script *script)
 	return true;
 }
 
-static bool recognises(const struct reader *reader)
+static bool recognises(const struct profile_reader *reader)
 {
 	size_t count = reader->fields.count;
 	const char *field = reader->fields.items[find_sampled_address(reader)];
@@ -247,7 +247,7 @@ static bool recognises(const struct reader *reader)
 
 static void explain_absence(const struct perf_script *script)
 {
-	struct reader *reader = script->reader;
+	struct profile_reader *reader = script->reader;
 
 	if (reader->elsewhere.message[0] || script->mappings.count)
 		return;
@@ -261,7 +261,7 @@ static void explain_absence(const struct perf_script *script)
 					      "was loaded; give perf script --show-mmap-events");
 }
 
-static bool read_all(struct reader *reader)
+static bool read_all(struct profile_reader *reader)
 {
 	struct perf_script script = {.reader = reader};
 	bool ok;

@@ -11,7 +11,7 @@ static const double MAX_MISFIT_SHARE = 0.05;
 static const struct profile_format *const formats[] = {&format_aggregated, &format_fdata,
 						       &format_perf_script};
 
-static bool read_records(struct reader *reader)
+static bool read_records(struct profile_reader *reader)
 {
 	if (!reader_next_line(reader))
 		return error_set(reader->error, "the profile is empty");
@@ -27,7 +27,7 @@ static bool read_records(struct reader *reader)
 		reader->fields.items[0]);
 }
 
-static bool check_fit(const struct reader *reader)
+static bool check_fit(const struct profile_reader *reader)
 {
 	const struct profile *profile = reader->profile;
 	double judged = reader->fitting_weight + reader->misfit_weight;
@@ -56,7 +56,7 @@ bool profile_read(struct profile *profile, struct span text, const struct profil
 					"'perf script -F pid,ip --show-mmap-events' (or pid,brstack)");
 
 	const struct segment *first = image_find_segment(subject->image, PT_LOAD);
-	struct reader reader = {
+	struct profile_reader reader = {
 		.profile = profile,
 		.subject = subject,
 		.error = error,

@@ -7,7 +7,7 @@
 #include <ctype.h>
 
 /* Splits at white space. A backslash keeps the next character in the field, as .fdata names need. */
-static void split_fields(struct reader *reader, char *line)
+static void split_fields(struct profile_reader *reader, char *line)
 {
 	reader->fields.count = 0;
 	while (*line) {
@@ -25,7 +25,7 @@ static void split_fields(struct reader *reader, char *line)
 	}
 }
 
-bool reader_next_line(struct reader *reader)
+bool reader_next_line(struct profile_reader *reader)
 {
 	char *line;
 
@@ -38,7 +38,7 @@ bool reader_next_line(struct reader *reader)
 	return line != NULL;
 }
 
-bool reader_fail(struct reader *reader, const char *format, ...)
+bool reader_fail(struct profile_reader *reader, const char *format, ...)
 {
 	va_list arguments;
 
@@ -58,7 +58,7 @@ bool parse_decimal(const char *text, uint64_t *value)
 	return number_parse(text, 10, value);
 }
 
-bool reader_count(struct reader *reader, size_t index, uint64_t *count)
+bool reader_count(struct profile_reader *reader, size_t index, uint64_t *count)
 {
 	const char *text = reader->fields.items[index];
 
@@ -66,13 +66,13 @@ bool reader_count(struct reader *reader, size_t index, uint64_t *count)
 }
 
 /* Words are numbered in 32 bits, so that a pair of them is one key. The last number is "outside". */
-static uint64_t word_number(const struct reader *reader, uint64_t address)
+static uint64_t word_number(const struct profile_reader *reader, uint64_t address)
 {
 	return address == PROFILE_OUTSIDE ? UINT32_MAX
 					  : MIN((address - reader->base) / WORD_SIZE, UINT32_MAX);
 }
 
-uint64_t reader_code_address(const struct reader *reader, uint64_t address)
+uint64_t reader_code_address(const struct profile_reader *reader, uint64_t address)
 {
 	const struct region *region = image_region_at(reader->subject->image, address);
 
@@ -83,7 +83,7 @@ uint64_t reader_code_address(const struct reader *reader, uint64_t address)
 	return address;
 }
 
-static void add_record(struct reader *reader, struct profile_records *records, struct map *index,
+static void add_record(struct profile_reader *reader, struct profile_records *records, struct map *index,
 		       struct profile_record record)
 {
 	uint64_t key = word_number(reader, record.from) << 32 | word_number(reader, record.to);
@@ -97,14 +97,14 @@ static void add_record(struct reader *reader, struct profile_records *records, s
 	}
 }
 
-static void add_misfit(struct reader *reader, uint64_t count)
+static void add_misfit(struct profile_reader *reader, uint64_t count)
 {
 	reader->misfit_weight += (double)count;
 	if (!reader->first_misfit_line)
 		reader->first_misfit_line = reader->lines.number;
 }
 
-bool reader_can_branch(const struct reader *reader, uint64_t from, uint64_t to)
+bool reader_can_branch(const struct profile_reader *reader, uint64_t from, uint64_t to)
 {
 	struct span bytes = image_bytes_at(reader->subject->image, from);
 	struct insn_outline outline = aarch64_outline(bytes.data, bytes.size, from);
@@ -115,7 +115,7 @@ bool reader_can_branch(const struct reader *reader, uint64_t from, uint64_t to)
 	       outline.flow == FLOW_RETURN;
 }
 
-static bool branch_fits(const struct reader *reader, uint64_t from, uint64_t to)
+static bool branch_fits(const struct profile_reader *reader, uint64_t from, uint64_t to)
 {
 	if (from == PROFILE_MISFIT || to == PROFILE_MISFIT)
 		return false;
@@ -123,7 +123,7 @@ static bool branch_fits(const struct reader *reader, uint64_t from, uint64_t to)
 	return from == PROFILE_OUTSIDE || to == PROFILE_OUTSIDE || reader_can_branch(reader, from, to);
 }
 
-void reader_add_branch(struct reader *reader, uint64_t from, uint64_t to, uint64_t count)
+void reader_add_branch(struct profile_reader *reader, uint64_t from, uint64_t to, uint64_t count)
 {
 	reader->profile->weight += (double)count;
 	if (count == 0 || (from == PROFILE_OUTSIDE && to == PROFILE_OUTSIDE))
@@ -138,14 +138,14 @@ void reader_add_branch(struct reader *reader, uint64_t from, uint64_t to, uint64
 		   (struct profile_record){from, to, (double)count});
 }
 
-void reader_add_run(struct reader *reader, uint64_t from, uint64_t to, uint64_t count)
+void reader_add_run(struct profile_reader *reader, uint64_t from, uint64_t to, uint64_t count)
 {
 	if (count && from <= to && to < PROFILE_MISFIT)
 		add_record(reader, &reader->profile->runs, &reader->run_index,
 			   (struct profile_record){from, to, (double)count});
 }
 
-void reader_add_sample(struct reader *reader, uint64_t address, uint64_t count)
+void reader_add_sample(struct profile_reader *reader, uint64_t address, uint64_t count)
 {
 	reader->profile->weight += (double)count;
 	if (count == 0 || address == PROFILE_OUTSIDE)

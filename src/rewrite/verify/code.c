@@ -5,7 +5,7 @@
  */
 #include "base/memory.h"
 #include "rewrite/verify/code_reads.h"
-#include "rewrite/verify/frames.h"
+#include "rewrite/verify/unwind_match.h"
 
 #include <inttypes.h>
 
@@ -34,7 +34,7 @@ struct trail {
 
 struct walk {
 	struct verifier *verifier;
-	struct frames frames;
+	struct unwind_matcher matcher;
 	uint64_t *originals; /* for each new word: its old address, INSERTED, or 0 if not reached */
 	VECTOR(struct pair) pending;
 };
@@ -93,15 +93,16 @@ static bool may_enter(const struct binary *old, const struct trail *trail, uint6
 static bool check_inserted(struct walk *walk, const struct trail *trail, uint64_t branch, uint64_t address)
 {
 	*original_of(walk, address) = INSERTED;
-	if (branch && frames_compare(&walk->frames, branch, address) == FRAME_SAME)
+	if (branch && unwind_match_at(&walk->matcher, branch, address) == UNWIND_SAME)
 		return true;
 	for (size_t i = 0; i < trail->count; i++)
-		if (frames_compare(&walk->frames, trail->addresses[i], address) == FRAME_SAME)
+		if (unwind_match_at(&walk->matcher, trail->addresses[i], address) == UNWIND_SAME)
 			return true;
 
 	uint64_t old = branch ? branch : trail->addresses[0];
 
-	return frames_require(walk->verifier, frames_compare(&walk->frames, old, address), old, address);
+	return unwind_match_require(walk->verifier, unwind_match_at(&walk->matcher, old, address), old,
+				    address);
 }
 
 /* The same test, or the opposite one with its successors swapped. */
@@ -146,7 +147,8 @@ static bool match_address(struct walk *walk, const struct insn *old, const struc
 	if (rest >= 1 << 12 || !verifier_is_new_code(verifier, next) ||
 	    binary_word(verifier->new, next) != add)
 		return false;
-	frames_require(verifier, frames_compare(&walk->frames, old->address, next), old->address, next);
+	unwind_match_require(verifier, unwind_match_at(&walk->matcher, old->address, next), old->address,
+			     next);
 	*original_of(walk, next) = INSERTED;
 	expect(walk, insn_end(old), next + WORD_SIZE, 0);
 	return true;
@@ -207,8 +209,8 @@ static void check_instruction(struct walk *walk, uint64_t old, uint64_t new)
 		return;
 	}
 	*original = old;
-	walk->verifier->verdict->instructions++;
-	if (!frames_require(walk->verifier, frames_compare(&walk->frames, old, new), old, new))
+	walk->verifier->verification->instructions++;
+	if (!unwind_match_require(walk->verifier, unwind_match_at(&walk->matcher, old, new), old, new))
 		return;
 	if (!match_instruction(walk, old, new)) {
 		walk->pending.count = pending;
@@ -317,16 +319,16 @@ void verify_code(struct verifier *verifier)
 		memory_zeroed(verifier->code->bytes.size / WORD_SIZE, sizeof *originals);
 	struct walk walk = {.verifier = verifier, .originals = originals};
 
-	frames_init(&walk.frames, verifier);
+	unwind_matcher_init(&walk.matcher, verifier);
 	vector_for_each (patch, &verifier->patches) {
 		check_patch(&walk, is_read, *patch);
 		check_pending(&walk);
 	}
 	vector_for_each (patch, &verifier->patches)
-		if (!verifier->verdict->faults.count)
+		if (!verifier->verification->faults.count)
 			check_skipped_pads(&walk, *patch);
-	if (!verifier->verdict->faults.count)
+	if (!verifier->verification->faults.count)
 		check_all_reached(&walk);
-	frames_deinit(&walk.frames);
+	unwind_matcher_deinit(&walk.matcher);
 	vector_deinit(&walk.pending);
 }

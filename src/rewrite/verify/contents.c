@@ -181,6 +181,6 @@ void verify_contents(struct verifier *verifier)
 	check_dynamic(&comparison);
 	vector_for_each (region, &verifier->old->image->regions)
 		compare_region(&comparison, region);
-	verifier->verdict->patches = verifier->patches.count;
+	verifier->verification->patches = verifier->patches.count;
 	vector_deinit(&comparison.rewritten);
 }

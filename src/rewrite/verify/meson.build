@@ -3,9 +3,9 @@ tool_sources += files(
   'code.c',
   'code_reads.c',
   'contents.c',
-  'frames.c',
   'sections.c',
   'segments.c',
   'tables.c',
+  'unwind_match.c',
   'verify.c',
 )

@@ -4,7 +4,7 @@
 #include "rewrite/verify/verify.h"
 
 struct verifier {
-	struct verdict *verdict;
+	struct verification *verification;
 	const struct binary *old;
 	const struct binary *new;
 
@@ -17,8 +17,8 @@ struct verifier {
 };
 
 /* Always false. */
-bool verifier_fault(struct verifier *verifier, enum fault_kind kind, uint64_t address, const char *format,
-		    ...) __attribute__((format(printf, 4, 5)));
+bool verifier_fault(struct verifier *verifier, enum rewrite_fault_kind kind, uint64_t address,
+		    const char *format, ...) __attribute__((format(printf, 4, 5)));
 
 /* In this order; each relies on those before it having found no fault. */
 void verify_segments(struct verifier *verifier);

@@ -1,6 +1,6 @@
 #include "rewrite/verify/verifier.h"
 
-const char *fault_kind_name(enum fault_kind kind)
+const char *rewrite_fault_kind_name(enum rewrite_fault_kind kind)
 {
 	static const char *const names[] = {
 		[FAULT_HEADER] = "header", [FAULT_BYTES] = "bytes",
@@ -11,15 +11,16 @@ const char *fault_kind_name(enum fault_kind kind)
 	return names[kind];
 }
 
-bool verifier_fault(struct verifier *verifier, enum fault_kind kind, uint64_t address, const char *format,
-		    ...)
+bool verifier_fault(struct verifier *verifier, enum rewrite_fault_kind kind, uint64_t address,
+		    const char *format, ...)
 {
-	struct verdict *verdict = verifier->verdict;
+	struct verification *verification = verifier->verification;
 	va_list arguments;
 
 	va_start(arguments, format);
-	vector_push(&verdict->faults,
-		    (struct fault){kind, address, arena_vformat(&verdict->arena, format, arguments)});
+	vector_push(&verification->faults,
+		    (struct rewrite_fault){kind, address,
+					   arena_vformat(&verification->arena, format, arguments)});
 	va_end(arguments);
 	return false;
 }
@@ -30,18 +31,18 @@ static void run_steps(struct verifier *verifier)
 		verify_segments, verify_sections, verify_contents, verify_tables, verify_code,
 	};
 
-	for (size_t i = 0; i < ARRAY_LENGTH(steps) && !verifier->verdict->faults.count; i++)
+	for (size_t i = 0; i < ARRAY_LENGTH(steps) && !verifier->verification->faults.count; i++)
 		steps[i](verifier);
 }
 
-void verify_rewrite(struct verdict *verdict, const struct binary *old, struct span new_bytes)
+void verify_rewrite(struct verification *verification, const struct binary *old, struct span new_bytes)
 {
 	struct image image;
 	struct binary new = {0};
-	struct verifier verifier = {.verdict = verdict, .old = old, .new = &new};
+	struct verifier verifier = {.verification = verification, .old = old, .new = &new};
 	struct error error;
 
-	*verdict = (struct verdict){0};
+	*verification = (struct verification){0};
 	if (!image_open(&image, new_bytes, &error))
 		verifier_fault(&verifier, FAULT_HEADER, 0, "%s", error.message);
 	else if (!binary_open(&new, &image, &error))
@@ -54,8 +55,8 @@ void verify_rewrite(struct verdict *verdict, const struct binary *old, struct sp
 	image_close(&image);
 }
 
-void verdict_deinit(struct verdict *verdict)
+void verification_deinit(struct verification *verification)
 {
-	vector_deinit(&verdict->faults);
-	arena_deinit(&verdict->arena);
+	vector_deinit(&verification->faults);
+	arena_deinit(&verification->arena);
 }

@@ -6,7 +6,7 @@
 
 #include "rewrite/verify/binary.h"
 
-enum fault_kind {
+enum rewrite_fault_kind {
 	FAULT_HEADER,
 	FAULT_BYTES,
 	FAULT_PATCH,
@@ -15,22 +15,22 @@ enum fault_kind {
 	FAULT_LANDING_PAD,
 };
 
-struct fault {
-	enum fault_kind kind;
+struct rewrite_fault {
+	enum rewrite_fault_kind kind;
 	uint64_t address; /* in the new file; 0 if the fault has none */
 	const char *message;
 };
 
-struct verdict {
-	VECTOR(struct fault) faults; /* none if the rewrite is faithful */
+struct verification {
+	VECTOR(struct rewrite_fault) faults; /* none if the rewrite is faithful */
 	size_t patches;
 	size_t instructions; /* of new code that was matched with old */
 	struct arena arena;
 };
 
 /* Whatever is wrong with the new file is a fault, even that it is no ELF file. */
-void verify_rewrite(struct verdict *verdict, const struct binary *old, struct span new_bytes);
-void verdict_deinit(struct verdict *verdict);
+void verify_rewrite(struct verification *verification, const struct binary *old, struct span new_bytes);
+void verification_deinit(struct verification *verification);
 
 /* "header", "bytes", "patch", "instruction", "unwind" or "landing-pad". */
-const char *fault_kind_name(enum fault_kind kind);
+const char *rewrite_fault_kind_name(enum rewrite_fault_kind kind);

@@ -10,10 +10,10 @@
 
 static bool is_accepted(const struct binary *old, struct span new)
 {
-	CLEANUP(verdict_deinit) struct verdict verdict;
+	CLEANUP(verification_deinit) struct verification verification;
 
-	verify_rewrite(&verdict, old, new);
-	return verdict.faults.count == 0;
+	verify_rewrite(&verification, old, new);
+	return verification.faults.count == 0;
 }
 
 int main(int argc, char **argv)

@@ -8,14 +8,30 @@ from support.tools import ROOT, run
 
 LEVELS = {
     "base": 0,
-    "elf": 1, "isa": 1, "cfi": 1, "sframe": 1, "disasm": 1,
-    "flow": 2, "notes": 2, "input": 2,
-    "program": 3, "gpu": 3,
-    "checks": 4, "rewrite": 4,
-    "api": 5, "report": 5,
-    "cli": 6,
+    "isa": 1, "sframe": 1,
+    "elf": 2, "cfi": 2, "disasm": 2,
+    "flow": 3, "notes": 3, "input": 3,
+    "program": 4, "gpu": 4,
+    "checks": 5, "rewrite": 5,
+    "api": 6, "report": 6,
+    "cli": 7,
 }
 FOLDERS = sorted(path.name for path in (ROOT / "src").iterdir() if path.is_dir())
+
+# In a name, a string or the path of a header. AMDGPU is no CPU: it is the subject of gpu/ and of its notes.
+CPU_NAME = re.compile(
+    r"\bEM_(?!NONE|AMDGPU)[A-Z0-9]\w*|\bR_[A-Z0-9]+_\w+"
+    r"|(?i:aarch64|arm64|x86|amd64|i386|s390|riscv|powerpc|sparc|mips|m68k|loongarch|cortex)"
+)
+# Comments and help may give examples, and DWARF puts a vendor into the names of some instructions.
+PROSE = re.compile(r'/\*.*?\*/|\.(?:help|summary) =(?:\s*"[^"]*")+|DW_CFA_\w+', re.DOTALL)
+MAY_NAME_A_CPU = {
+    "sframe/": "the format lists its machines, and the library that unwinds its host needs only libc",
+    "notes/gnu.c": "it spells out the GNU properties, whose numbers and JSON keys are each machine's own",
+    "gpu/host_coff.c": "a COFF object has no magic but its machine's number",
+    "program/": "discovery still has idioms of its own",
+    "checks/": "some checks are for one machine",
+}
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
@@ -28,6 +44,26 @@ def test_includes_point_down(folder):
         if included != folder and LEVELS.get(included, 99) >= LEVELS[folder]
     ]
     assert wrong == []
+
+
+def test_only_isa_names_a_cpu():
+    named = {
+        str(path.relative_to(ROOT / "src")): set(CPU_NAME.findall(PROSE.sub("", path.read_text())))
+        for folder in FOLDERS if folder != "isa"
+        for path in (ROOT / "src" / folder).rglob("*.[ch]")
+    }
+    named = {path: names for path, names in named.items() if names}
+    assert {path: names for path, names in named.items() if not path.startswith(tuple(MAY_NAME_A_CPU))} == {}
+    needless = [prefix for prefix in MAY_NAME_A_CPU if not any(path.startswith(prefix) for path in named)]
+    assert needless == []
+
+
+def test_the_verifier_shares_nothing_that_encodes_instructions():
+    users = [
+        path.name for path in (ROOT / "src/rewrite/verify").glob("*.[ch]")
+        if re.search(r'"isa/encoder\.h"|"rewrite/layout/', path.read_text())
+    ]
+    assert users == []
 
 
 def test_one_file_can_use_both_the_analysis_and_the_rewriter(tmp_path):

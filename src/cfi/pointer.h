@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "isa/abi.h"
 
 #include <dwarf.h>
 

@@ -89,7 +89,7 @@ static enum cfi_ra_state ra_state_of_rule(const struct cfi_rule *rule)
 
 static bool is_ra_state_register(const struct cfi_rows *rows, unsigned reg)
 {
-	return reg == CFI_AARCH64_RA_SIGN_STATE && rows->is_aarch64;
+	return rows->abi->ra_state_column && reg == rows->abi->ra_state_column;
 }
 
 static void set_rule(struct cfi_rows *rows, unsigned reg, struct cfi_rule rule)
@@ -199,7 +199,7 @@ static void change_ra_state(struct cfi_rows *rows, uint8_t opcode)
 	} else if (row->ra_state != CFI_RA_UNSIGNED) {
 		state = CFI_RA_UNSIGNED;
 	}
-	if (!rows->is_aarch64)
+	if (!rows->abi->ra_state_column)
 		fail(rows, "an instruction is unknown on this machine");
 	else if (state > CFI_RA_SIGNED_WITH_PC)
 		fail(rows, "DW_CFA_AARCH64_set_ra_state has an unknown state");
@@ -207,16 +207,10 @@ static void change_ra_state(struct cfi_rows *rows, uint8_t opcode)
 		set_ra_state(row, (enum cfi_ra_state)state, signing_address);
 }
 
-/* SPARC's `save` leaves the caller's local and input registers in the sixteen words at the CFA. */
 static void save_window(struct cfi_rows *rows)
 {
-	enum {
-		FIRST_LOCAL = 16,
-		WINDOW_WORDS = 16
-	};
-
-	for (unsigned word = 0; word < WINDOW_WORDS; word++)
-		set_rule(rows, FIRST_LOCAL + word,
+	for (unsigned word = 0; word < rows->abi->window_size; word++)
+		set_rule(rows, rows->abi->first_window_column + word,
 			 (struct cfi_rule){.kind = CFI_RULE_OFFSET,
 					   .offset = (int64_t)word * rows->cie->address_size});
 }
@@ -297,7 +291,7 @@ static void run_extended(struct cfi_rows *rows, uint8_t opcode)
 		change_ra_state(rows, opcode);
 		break;
 	case CFI_NEGATE_RA_STATE: /* also DW_CFA_GNU_window_save */
-		if (rows->is_sparc)
+		if (rows->abi->window_size)
 			save_window(rows);
 		else
 			change_ra_state(rows, opcode);
@@ -368,9 +362,7 @@ void cfi_rows_begin(struct cfi_rows *rows, const struct cfi_table *table, const 
 {
 	rows->fde = fde;
 	rows->cie = cfi_fde_cie(table, fde);
-	rows->is_aarch64 = table->target.machine == EM_AARCH64;
-	rows->is_sparc = table->target.machine == EM_SPARCV9 || table->target.machine == EM_SPARC ||
-			 table->target.machine == EM_SPARC32PLUS;
+	rows->abi = abi_find(table->target.machine);
 	rows->register_cfa = (struct cfi_rule){.kind = CFI_RULE_REGISTER};
 	rows->undo.count = 0;
 	clear_row(&rows->row, fde->start);

@@ -18,24 +18,12 @@
 
 #include "cfi/table.h"
 
-/* DWARF register numbers. */
 enum {
-	CFI_AARCH64_FP = 29,
-	CFI_AARCH64_LR = 30,
-	CFI_AARCH64_SP = 31,
-	CFI_AARCH64_RA_SIGN_STATE = 34,
-	CFI_AARCH64_VG = 46,
-	CFI_AARCH64_V0 = 64,
-
-	CFI_X86_64_FP = 6,
-	CFI_X86_64_SP = 7,
-	CFI_X86_64_RA = 16,
-
 	CFI_REGISTER_COUNT = 192,
 	CFI_REGISTER_WORDS = CFI_REGISTER_COUNT / 64,
 };
 
-/* The AArch64 signing instructions. dwarf.h lacks the newer ones. */
+/* Instructions of machines that have an `ra_state_column`. dwarf.h lacks the newer ones. */
 enum {
 	CFI_SET_RA_STATE = 0x2b,
 	CFI_NEGATE_RA_STATE_WITH_PC = 0x2c,
@@ -67,7 +55,7 @@ enum cfi_ra_state {
 	CFI_RA_UNSIGNED,
 	CFI_RA_SIGNED,
 	CFI_RA_SIGNED_WITH_PC,
-	CFI_RA_COMPUTED, /* register 34 has a rule that is no constant */
+	CFI_RA_COMPUTED, /* `ra_state_column` has a rule that is no constant */
 };
 
 struct cfi_row {
@@ -97,8 +85,7 @@ struct cfi_rows {
 
 	/* The rest is private. */
 	struct cfi_reader program;
-	bool is_aarch64;
-	bool is_sparc;
+	const struct abi *abi;
 	struct cfi_row initial;       /* the CIE's rules */
 	struct cfi_rule register_cfa; /* the last CFA rule that was no expression */
 	VECTOR(struct cfi_undo) undo;

@@ -2,45 +2,9 @@
 
 #include "cfi/expression.h"
 
-#include <elf.h>
-
 enum {
 	MOST_DIGITS = 20
 };
-
-/* Registers `first` to `last` are the prefix and a number that counts up from `number`. */
-struct register_family {
-	uint8_t first;
-	uint8_t last;
-	int8_t number; /* -1: the prefix is the whole name */
-	const char *prefix;
-};
-
-static const struct register_family aarch64_registers[] = {
-	{29, 29, -1, "fp"},
-	{0, 30, 0, "x"},
-	{31, 31, -1, "sp"},
-	{64, 95, 0, "v"},
-	{32, 32, -1, "pc"},
-	{33, 33, -1, "elr"},
-	{34, 34, -1, "ra_sign_state"},
-	{46, 46, -1, "vg"},
-	{47, 47, -1, "ffr"},
-	{48, 63, 0, "p"},
-	{96, 127, 0, "z"},
-	{0},
-};
-
-static const struct register_family x86_64_registers[] = {
-	{16, 16, -1, "rip"}, {7, 7, -1, "sp"},    {6, 6, -1, "fp"},
-	{8, 15, 8, "r"},     {3, 3, -1, "rbx"},   {0, 0, -1, "rax"},
-	{1, 1, -1, "rdx"},   {2, 2, -1, "rcx"},   {4, 4, -1, "rsi"},
-	{5, 5, -1, "rdi"},   {17, 32, 0, "xmm"},  {49, 49, -1, "rflags"},
-	{67, 82, 16, "xmm"}, {130, 145, 16, "r"}, {0},
-};
-
-static const struct register_family s390x_registers[] = {
-	{11, 11, -1, "fp"}, {15, 15, -1, "sp"}, {0, 14, 0, "r"}, {0}};
 
 static inline void put_digits(struct cfi_text *text, uint64_t value, unsigned base)
 {
@@ -86,14 +50,7 @@ void cfi_text_hex(struct cfi_text *text, uint64_t value)
 
 void cfi_text_register(struct cfi_text *text, uint64_t reg)
 {
-	const struct register_family *family = NULL;
-
-	if (text->target->machine == EM_AARCH64)
-		family = aarch64_registers;
-	else if (text->target->machine == EM_X86_64)
-		family = x86_64_registers;
-	else if (text->target->machine == EM_S390)
-		family = s390x_registers;
+	const struct register_family *family = abi_find(text->target->machine)->registers;
 
 	for (; family && family->prefix; family++) {
 		if (reg < family->first || reg > family->last)

@@ -1,6 +1,7 @@
 #include "disasm/child.h"
 
 #include "base/util.h"
+#include "isa/abi.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -82,21 +83,28 @@ static void *open_library(void)
 	return dlopen("libLLVM.so", RTLD_LAZY);
 }
 
-static void register_machines(void *library)
+static void register_backend(void *library, const char *backend)
 {
-	static const char *const machines[] = {"AArch64", "X86", "AMDGPU"};
 	static const char *const parts[] = {"TargetInfo", "TargetMC", "Disassembler"};
 	char name[CHILD_NAME_SIZE];
 
-	for (size_t machine = 0; machine < ARRAY_LENGTH(machines); machine++) {
-		for (size_t part = 0; part < ARRAY_LENGTH(parts); part++) {
-			snprintf(name, sizeof name, "LLVMInitialize%s%s", machines[machine], parts[part]);
+	for (size_t part = 0; part < ARRAY_LENGTH(parts); part++) {
+		snprintf(name, sizeof name, "LLVMInitialize%s%s", backend, parts[part]);
 
-			void (*initialise)(void) = dlsym(library, name);
+		void (*initialise)(void) = dlsym(library, name);
 
-			if (initialise)
-				initialise();
-		}
+		if (initialise)
+			initialise();
+	}
+}
+
+static void register_machines(void *library)
+{
+	for (unsigned machine = abi_next_machine(0); machine; machine = abi_next_machine(machine)) {
+		const char *backend = abi_find(machine)->llvm.backend;
+
+		if (backend)
+			register_backend(library, backend);
 	}
 }
 

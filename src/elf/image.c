@@ -276,14 +276,7 @@ struct location image_locate(const struct image *image, uint64_t address)
 
 const char *image_machine_name(const struct image *image)
 {
-	static const char *const names[] = {
-		[EM_386] = "i386",        [EM_68K] = "m68k",        [EM_MIPS] = "mips",
-		[EM_PPC] = "powerpc",     [EM_PPC64] = "powerpc64", [EM_S390] = "s390x",
-		[EM_ARM] = "arm",         [EM_SPARCV9] = "sparc64", [EM_X86_64] = "x86-64",
-		[EM_AARCH64] = "aarch64", [EM_AMDGPU] = "amdgpu",   [EM_RISCV] = "riscv",
-		[EM_BPF] = "bpf",         [EM_CUDA] = "cuda",       [EM_LOONGARCH] = "loongarch",
-	};
-	unsigned machine = image->header.e_machine;
+	const char *name = image_abi(image)->name;
 
-	return machine < ARRAY_LENGTH(names) && names[machine] ? names[machine] : "unknown";
+	return name ? name : "unknown";
 }

@@ -13,6 +13,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/vector.h"
+#include "isa/abi.h"
 
 #include <gelf.h>
 
@@ -97,6 +98,11 @@ struct location {
 };
 
 struct location image_locate(const struct image *image, uint64_t address);
+
+static inline const struct abi *image_abi(const struct image *image)
+{
+	return abi_find(image->header.e_machine);
+}
 
 /* "aarch64", "x86-64", "riscv", ...; "unknown" for a machine that has no name here. */
 const char *image_machine_name(const struct image *image);

@@ -4,44 +4,11 @@
 #include "elf/relocation_table.h"
 #include "elf/symbols.h"
 
-/* From the PAuth ABI Extension to ELF, which <elf.h> may be too old for. */
-enum {
-	AUTH_ABS64 = 580,
-	AUTH_RELATIVE = 1041,
-	AUTH_GLOB_DAT = 1042,
-	AUTH_IRELATIVE = 1044,
-	DYNAMIC_AUTH_RELRSZ = 0x70000011,
-	DYNAMIC_AUTH_RELR = 0x70000012,
-};
-
-static const struct dynamic_type {
-	uint16_t machine;
-	uint16_t type;
-	enum pointer_kind kind;
-} dynamic_types[] = {
-	{EM_AARCH64, R_AARCH64_RELATIVE, POINTER_PLAIN},
-	{EM_X86_64, R_X86_64_RELATIVE, POINTER_PLAIN},
-	{EM_AARCH64, R_AARCH64_ABS64, POINTER_PLAIN},
-	{EM_X86_64, R_X86_64_64, POINTER_PLAIN},
-	{EM_AARCH64, R_AARCH64_GLOB_DAT, POINTER_PLAIN},
-	{EM_X86_64, R_X86_64_GLOB_DAT, POINTER_PLAIN},
-	{EM_AARCH64, R_AARCH64_JUMP_SLOT, POINTER_PLT_SLOT},
-	{EM_X86_64, R_X86_64_JUMP_SLOT, POINTER_PLT_SLOT},
-	{EM_AARCH64, R_AARCH64_IRELATIVE, POINTER_RESOLVED},
-	{EM_X86_64, R_X86_64_IRELATIVE, POINTER_RESOLVED},
-	{EM_AARCH64, R_AARCH64_COPY, POINTER_COPY},
-	{EM_X86_64, R_X86_64_COPY, POINTER_COPY},
-	{EM_AARCH64, AUTH_ABS64, POINTER_PLAIN},
-	{EM_AARCH64, AUTH_RELATIVE, POINTER_PLAIN},
-	{EM_AARCH64, AUTH_GLOB_DAT, POINTER_PLAIN},
-	{EM_AARCH64, AUTH_IRELATIVE, POINTER_RESOLVED},
-};
-
-static const struct dynamic_type *find_dynamic_type(const struct image *image, uint32_t type)
+static const struct dynamic_relocation *find_dynamic_type(const struct abi *abi, uint32_t type)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(dynamic_types); i++)
-		if (dynamic_types[i].machine == image->header.e_machine && dynamic_types[i].type == type)
-			return &dynamic_types[i];
+	for (const struct dynamic_relocation *known = abi->dynamic_relocations; known && known->type; known++)
+		if (known->type == type)
+			return known;
 	return NULL;
 }
 
@@ -60,12 +27,13 @@ static struct pointer symbol_pointer(uint64_t slot, const struct symbol_entry *s
 static void add_dynamic_table(struct pointers *pointers, const struct image *image,
 			      const struct symbol_entries *symbols, Elf_Data *table)
 {
+	const struct abi *abi = image_abi(image);
 	GElf_Rela entry;
 
 	if (table)
 		vector_reserve(&pointers->by_slot, table->d_size / sizeof(Elf64_Rela));
 	for (int i = 0; table && gelf_getrela(table, i, &entry); i++) {
-		const struct dynamic_type *type = find_dynamic_type(image, GELF_R_TYPE(entry.r_info));
+		const struct dynamic_relocation *type = find_dynamic_type(abi, GELF_R_TYPE(entry.r_info));
 		struct pointer pointer = {.slot = entry.r_offset, .target = (uint64_t)entry.r_addend};
 		size_t index = GELF_R_SYM(entry.r_info);
 		struct symbol_entry symbol;
@@ -91,12 +59,12 @@ static void add_relative(struct pointers *pointers, const struct image *image, u
 }
 
 /* An even word is the address of a slot; an odd one is a bitmap of the slots that follow. */
-static void add_packed_table(struct pointers *pointers, const struct image *image, int64_t tag,
-			     int64_t size_tag, uint64_t target_mask)
+static void add_packed_table(struct pointers *pointers, const struct image *image,
+			     const struct packed_relocations *table)
 {
-	struct span bytes = image_bytes_at(image, image_dynamic_value(image, tag));
+	struct span bytes = image_bytes_at(image, image_dynamic_value(image, table->tag));
 	struct cursor cursor =
-		image_cursor(image, span_slice(bytes, 0, image_dynamic_value(image, size_tag)));
+		image_cursor(image, span_slice(bytes, 0, image_dynamic_value(image, table->size_tag)));
 	uint64_t size = image->pointer_size;
 	uint64_t next = 0;
 
@@ -104,13 +72,13 @@ static void add_packed_table(struct pointers *pointers, const struct image *imag
 		uint64_t word = cursor_unsigned(&cursor, size);
 
 		if (!(word & 1)) {
-			add_relative(pointers, image, word, target_mask);
+			add_relative(pointers, image, word, table->target_mask);
 			next = word + size;
 			continue;
 		}
 		for (unsigned bit = 1; bit < size * 8; bit++, next += size)
 			if (word >> bit & 1)
-				add_relative(pointers, image, next, target_mask);
+				add_relative(pointers, image, next, table->target_mask);
 	}
 }
 
@@ -122,14 +90,15 @@ static Elf_Data *dynamic_table(const struct image *image, int64_t tag, int64_t s
 
 static void load_linked(struct pointers *pointers, const struct image *image)
 {
+	static const struct packed_relocations relative_pointers = {DT_RELR, DT_RELRSZ, UINT64_MAX};
+	const struct packed_relocations *signed_pointers = &image_abi(image)->signed_pointers;
 	struct symbol_entries symbols = symbols_dynamic_entries(image);
 
 	add_dynamic_table(pointers, image, &symbols, dynamic_table(image, DT_RELA, DT_RELASZ));
 	add_dynamic_table(pointers, image, &symbols, dynamic_table(image, DT_JMPREL, DT_PLTRELSZ));
-	add_packed_table(pointers, image, DT_RELR, DT_RELRSZ, UINT64_MAX);
-	/* The upper half of such a slot holds the signing schema. */
-	if (image->header.e_machine == EM_AARCH64)
-		add_packed_table(pointers, image, DYNAMIC_AUTH_RELR, DYNAMIC_AUTH_RELRSZ, UINT32_MAX);
+	add_packed_table(pointers, image, &relative_pointers);
+	if (signed_pointers->tag)
+		add_packed_table(pointers, image, signed_pointers);
 	if (image->dynamic.count)
 		return;
 	/* A static program has no dynamic segment, but applies its own ifunc relocations. */

@@ -7,13 +7,6 @@
 #include "base/sorted.h"
 #include "elf/image.h"
 
-enum pointer_kind {
-	POINTER_PLAIN,
-	POINTER_PLT_SLOT, /* only a PLT stub reads it */
-	POINTER_RESOLVED, /* `target` is an ifunc resolver, whose result goes in the slot */
-	POINTER_COPY,     /* the slot is this file's copy of the named variable */
-};
-
 struct pointer {
 	uint64_t slot;
 	uint64_t target;  /* 0 when another module defines it */

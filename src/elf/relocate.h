@@ -15,9 +15,8 @@ struct relocation {
 };
 
 /*
- * Knows the types that give the addresses of code, data and GOT slots on AArch64 and x86-64, and those
- * of unwind tables on the other common machines. It leaves the rest (thread-local storage) alone. False
- * if the field does not fit its section, or is an instruction's and holds its own addend.
+ * Leaves alone the types that the machine's descriptor does not list, such as those of thread-local
+ * storage. False if the field does not fit its section, or is an instruction's and holds its own addend.
  */
 bool relocate(const struct image *image, const struct relocation *relocation);
 bool relocation_is_known(const struct image *image, uint32_t type);

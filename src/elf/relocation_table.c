@@ -80,7 +80,7 @@ static struct relocation_entry read_plain(struct relocation_table *table)
 
 		entry.symbol = ELF32_R_SYM(info);
 		entry.type = ELF32_R_TYPE(info);
-	} else if (image->header.e_machine == EM_MIPS) {
+	} else if (image_abi(image)->has_chained_relocations) {
 		/* In either byte order: the symbol, a special symbol, and up to three types, the first last.
 		 */
 		entry.symbol = cursor_u32(cursor);

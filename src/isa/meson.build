@@ -20,14 +20,33 @@ library_sources += custom_target(
 )
 
 library_sources += files(
+  'aarch64/abi.c',
   'aarch64/decode.c',
+  'aarch64/encoder.c',
   'aarch64/machine.c',
   'aarch64/outline.c',
+  'aarch64/recognizer.c',
+  'abi.c',
   'decode_cache.c',
   'machine.c',
+  'x86_64/abi.c',
   'x86_64/decode.c',
   'x86_64/machine.c',
   'x86_64/operations.c',
   'x86_64/outline.c',
   'x86_64/stand_ins.c',
+)
+
+# Machines whose tables are read, but not their code.
+library_sources += files(
+  'arm/abi.c',
+  'i386/abi.c',
+  'loongarch/abi.c',
+  'm68k/abi.c',
+  'mips/abi.c',
+  'powerpc/abi.c',
+  'powerpc64/abi.c',
+  'riscv/abi.c',
+  's390x/abi.c',
+  'sparc/abi.c',
 )

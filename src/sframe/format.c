@@ -7,7 +7,8 @@ static const struct sframe_abi abis[] = {
 	SFRAME_AARCH64,
 	SFRAME_X86_64,
 	{"s390x", SFRAME_ABI_S390X, EM_S390, .big_endian = true, .sp = 15, .fp = 11, .ra = 14,
-	 .cfa_bias = SFRAME_S390X_CFA_BIAS},
+	 .cfa_bias = SFRAME_S390X_CFA_BIAS, .has_odd_registers = true, .has_ra_padding = true,
+	 .saves_sp = true},
 };
 
 const struct sframe_abi *sframe_abi_by_id(unsigned id)

@@ -72,16 +72,26 @@ struct sframe_abi {
 	bool big_endian;
 	int8_t fixed_ra_offset; /* where a call stores the return address; 0 if in the register `ra` */
 	uint8_t cfa_bias;       /* the CFA less the caller's stack pointer */
+
+	bool has_odd_registers;  /* in version 2, an odd word of a row names a register */
+	bool has_ra_padding;     /* a zero stands for the return address in a row that saves only fp */
+	bool saves_sp;           /* prologues store the stack pointer along with the other registers */
+	bool has_plt_expression; /* linkers give a whole PLT one DWARF expression */
 };
+
+/* For messages. */
+#define SFRAME_MACHINES "x86-64, AArch64 and s390x"
 
 /* Initialisers, so that the backtrace can have its machine's as constants. */
 #define SFRAME_AARCH64                                                                                       \
 	{                                                                                                    \
-		"aarch64", SFRAME_ABI_AARCH64, EM_AARCH64, .sp = 31, .fp = 29, .ra = 30                      \
+		.name = "aarch64", .id = SFRAME_ABI_AARCH64, .machine = EM_AARCH64, .sp = 31, .fp = 29,      \
+		.ra = 30                                                                                     \
 	}
 #define SFRAME_X86_64                                                                                        \
 	{                                                                                                    \
-		"x86-64", SFRAME_ABI_X86_64, EM_X86_64, .sp = 7, .fp = 6, .ra = 16, .fixed_ra_offset = -8    \
+		.name = "x86-64", .id = SFRAME_ABI_X86_64, .machine = EM_X86_64, .sp = 7, .fp = 6, .ra = 16, \
+		.fixed_ra_offset = -8, .has_plt_expression = true                                            \
 	}
 
 /* Both give NULL for what SFrame does not cover. */

@@ -50,7 +50,7 @@ static inline struct sframe_rule take_plain_rule(const struct sframe_part *part,
 	int32_t word = take_signed(words);
 
 	/* Before flexible rows existed, s390x named a register by an odd word. */
-	if (part->abi->id == SFRAME_ABI_S390X && part->version == 2 && (word & 1)) {
+	if (part->abi->has_odd_registers && part->version == 2 && (word & 1)) {
 		words->bad |= word < 0 || word >> 1 > UINT16_MAX;
 		return (struct sframe_rule){ELFVET_SFRAME_RULE_REGISTER, word >> 1, 0};
 	}

@@ -13,6 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct symbol symbol = {.address = 0x1000, .name = "main", .binding = STB_LOCAL};
 	struct symbols symbols = {{&symbol, 1, 1}};
 	struct image image = {.header.e_type = size % 2 ? ET_DYN : ET_EXEC,
+			      .header.e_machine = EM_AARCH64,
 			      .segments = {&segment, 1, 1},
 			      .regions = {&region, 1, 1}};
 	struct profile profile;

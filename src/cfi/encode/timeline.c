@@ -4,34 +4,34 @@
 
 enum {
 	MAX_KEPT_RULES = 1 << 21,
-	DWARF_AARCH64_PC = 32,
 };
 
 /* Operands are scanned like operators, which can only err towards "yes". */
-static bool depends_on_place(const struct cfi_rule *rule)
+static bool depends_on_place(const struct cfi_rule *rule, unsigned pc_column)
 {
 	if (!cfi_rule_is_expression(rule))
-		return rule->kind == CFI_RULE_REGISTER && rule->reg == DWARF_AARCH64_PC;
+		return rule->kind == CFI_RULE_REGISTER && rule->reg == pc_column;
 	for (uint32_t i = 0; i + 1 < rule->expression_size; i++) {
 		uint8_t opcode = rule->expression[i];
 		bool names_register = opcode == DW_OP_bregx || opcode == DW_OP_regx;
 
 		if (opcode == DW_OP_GNU_encoded_addr ||
-		    (names_register && rule->expression[i + 1] == DWARF_AARCH64_PC))
+		    (names_register && rule->expression[i + 1] == pc_column))
 			return true;
 	}
 	return false;
 }
 
-static bool keep_row(struct cfi_timeline *timeline, const struct cfi_row *row, struct cfi_kept_row *kept)
+static bool keep_row(struct cfi_timeline *timeline, const struct cfi_row *row, unsigned pc_column,
+		     struct cfi_kept_row *kept)
 {
-	bool portable = row->ra_state <= CFI_RA_SIGNED && !depends_on_place(&row->cfa);
+	bool portable = row->ra_state <= CFI_RA_SIGNED && !depends_on_place(&row->cfa, pc_column);
 
 	*kept = (struct cfi_kept_row){
 		.start = row->start, .cfa = row->cfa, .ra_state = row->ra_state, .args_size = row->args_size};
 	for (unsigned reg = 0; (reg = cfi_row_next_register(row, reg)) < CFI_REGISTER_COUNT; reg++) {
 		vector_push(&timeline->rules, (struct cfi_kept_rule){reg, row->rules[reg]});
-		portable = portable && !depends_on_place(&row->rules[reg]);
+		portable = portable && !depends_on_place(&row->rules[reg], pc_column);
 		kept->rule_count++;
 	}
 	return portable && timeline->rules.count <= MAX_KEPT_RULES;
@@ -56,16 +56,17 @@ bool cfi_timeline_load(struct cfi_timeline *timeline, struct cfi_rows *scratch, 
 {
 	const struct cfi_cie *cie = cfi_fde_cie(table, fde);
 	const struct cfi_row *row = &scratch->row;
+	unsigned pc_column = abi_find(table->target.machine)->pc_column;
 
 	timeline->rows.count = timeline->rules.count = 0;
 	if (cie->code_alignment == 0 || insn_alignment % cie->code_alignment || cie->data_alignment == 0)
 		return false;
 	cfi_rows_begin(scratch, table, fde);
-	if (!keep_row(timeline, row, &timeline->initial))
+	if (!keep_row(timeline, row, pc_column, &timeline->initial))
 		return false;
 	while (cfi_rows_next(scratch))
 		if (row->start % insn_alignment || row->cfa.kind == CFI_RULE_NONE ||
-		    !keep_row(timeline, row, vector_add(&timeline->rows)))
+		    !keep_row(timeline, row, pc_column, vector_add(&timeline->rows)))
 			return false;
 	link_rules(timeline);
 	return !scratch->damage.cause;

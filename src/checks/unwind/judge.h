@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cfi/rows.h"
+#include "isa/aarch64/dwarf.h"
 #include "program/frame/frame.h"
 
 enum fault {

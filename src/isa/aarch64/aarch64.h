@@ -1,10 +1,8 @@
-/* What the files of the AArch64 decoder share. */
+/* What the files of this machine share. */
 #pragma once
 
 #include "isa/machine.h"
-
-#include <endian.h>
-#include <string.h>
+#include "isa/word.h"
 
 enum {
 	X0 = 0,
@@ -18,18 +16,7 @@ enum {
 	SP = 31
 };
 
-enum {
-	WORD_SIZE = 4
-};
-
-/* Instructions are little-endian even in big-endian files. */
-static inline uint32_t read_word(const uint8_t *bytes)
-{
-	uint32_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return le32toh(word);
-}
+#define WORD_NOP UINT32_C(0xd503201f)
 
 static inline uint32_t bits(uint32_t word, unsigned position, unsigned width)
 {
@@ -44,3 +31,6 @@ static inline int64_t signed_bits(uint32_t word, unsigned position, unsigned wid
 void aarch64_decode(const uint8_t *bytes, size_t available, uint64_t address, struct insn *insn);
 struct insn_outline aarch64_outline(const uint8_t *bytes, size_t available, uint64_t address);
 size_t aarch64_straight_length(const uint8_t *bytes, size_t available);
+
+extern const struct encoder aarch64_encoder;
+extern const struct recognizer aarch64_recognizer;

@@ -61,7 +61,7 @@ struct listing listing_pick(struct arena *arena, const struct image *image, cons
 {
 	struct picker picker = {
 		.image = image, .machine = machine, .function_address = finding->function_address};
-	struct listing listing = {0};
+	struct listing listing = {.machine = machine};
 
 	pick_around(&picker, finding->address);
 	/* A witness may name data, such as the table that holds a function's address. */
@@ -104,19 +104,21 @@ static void take_text(void *context, const struct disasm_line *piece)
 					   earlier ? " " : "", piece->text ? piece->text : "<unknown>");
 }
 
+static struct disasm_target target_of(const struct machine *machine)
+{
+	const struct llvm_names *llvm = &abi_find(machine->elf_machine)->llvm;
+
+	return (struct disasm_target){llvm->triple, "", llvm->features, machine->insn_alignment};
+}
+
 bool listing_disassemble(struct file_record *file, struct disassembler *disassembler, struct error *error)
 {
-	static const struct disasm_target aarch64 = {"aarch64-linux-gnu", "", "+all", 4};
-	static const struct disasm_target x86_64 = {"x86_64-linux-gnu", "", "", 1};
-
 	vector_for_each (finding, &file->findings) {
-		const struct disasm_target *target =
-			strcmp(file->machine, machine_aarch64.name) == 0 ? &aarch64 : &x86_64;
-
 		for (size_t i = 0; i < finding->code.count; i++) {
 			struct code_line *line = &finding->code.lines[i];
+			struct disasm_target target = target_of(finding->code.machine);
 
-			if (!disasm_run(disassembler, target, (struct span){line->bytes, line->size},
+			if (!disasm_run(disassembler, &target, (struct span){line->bytes, line->size},
 					line->location.address, take_text, &(struct text_request){file, line},
 					error)) {
 				listing_drop(file);

@@ -40,6 +40,7 @@ struct code_line {
 struct listing {
 	struct code_line *lines; /* by address */
 	size_t count;
+	const struct machine *machine; /* only until the lines have their text */
 };
 
 struct finding_record {

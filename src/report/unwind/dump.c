@@ -10,6 +10,7 @@ static void write_heading(struct unwind_writer *writer, const struct unwind_file
 	struct cfi_text *text = &writer->text;
 	const struct cfi_fde *fde = writer->rows.fde;
 	const struct cfi_cie *cie = writer->rows.cie;
+	unsigned usual_column = abi_find(text->target->machine)->return_address_column;
 
 	unwind_write_name(writer, unwind_file_name(file, fde));
 	fputs("  ", writer->stream);
@@ -26,8 +27,7 @@ static void write_heading(struct unwind_writer *writer, const struct unwind_file
 		cfi_text_put(text, ", tagged stack");
 	if (fde->lsda)
 		cfi_text_put(text, ", has exception table");
-	if ((text->target->machine == EM_AARCH64 && cie->return_address_register != CFI_AARCH64_LR) ||
-	    (text->target->machine == EM_X86_64 && cie->return_address_register != CFI_X86_64_RA)) {
+	if (usual_column && cie->return_address_register != usual_column) {
 		cfi_text_put(text, ", return address in ");
 		cfi_text_register(text, cie->return_address_register);
 	}

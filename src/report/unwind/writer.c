@@ -73,7 +73,7 @@ void unwind_put_rules_text(struct unwind_writer *writer)
 	const struct cfi_row *row = &writer->rows.row;
 	size_t column = text->chars.count;
 
-	if (text->target->machine == EM_AARCH64) {
+	if (abi_find(text->target->machine)->ra_state_column) {
 		unwind_put_ra_state(text, &writer->rows);
 		column = cfi_text_pad(text, column, RA_STATE_WIDTH);
 	}

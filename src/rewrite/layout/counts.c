@@ -15,7 +15,7 @@ static enum insn_flow flow_at(const struct plan *plan, uint64_t address)
 {
 	uint32_t word = htole32(binary_word(plan->binary, address));
 
-	return aarch64_outline((const uint8_t *)&word, WORD_SIZE, address).flow;
+	return plan->binary->machine->outline((const uint8_t *)&word, WORD_SIZE, address).flow;
 }
 
 static bool is_return(const struct plan *plan, uint64_t from, uint64_t to)

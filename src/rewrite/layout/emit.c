@@ -4,16 +4,11 @@
  * a stub, which waits for a place that control does not fall into.
  */
 #include "base/memory.h"
-#include "rewrite/layout/encoding.h"
 #include "rewrite/layout/plan.h"
 
 enum {
-	/* Cortex-A53 erratum 843419 needs an adrp in the last two words of a page. */
-	ERRATUM_WINDOW = 2 * WORD_SIZE,
 	/* Words that a block's end can grow by: a second branch and a stub, or a nop and a branch. */
 	ENDING_GROWTH = 2,
-	/* Likewise for an adr: two nops, and an add after the adrp. */
-	ADDRESS_GROWTH = 3,
 };
 
 /* A branch to an old address, or to the copy of the block there. */
@@ -24,6 +19,7 @@ struct reference {
 
 struct emitter {
 	struct plan *plan;
+	const struct encoder *encoder;
 	VECTOR(struct reference) references;
 	VECTOR(struct reference) stubs; /* the conditional branches that wait for one */
 	uint64_t stub_deadline;         /* the first address that some of those cannot reach */
@@ -56,6 +52,11 @@ static void put_branch(struct emitter *emitter, uint32_t word, uint64_t origin, 
 	put(emitter, word, origin);
 }
 
+static void put_jump(struct emitter *emitter, uint64_t origin, uint64_t target)
+{
+	put_branch(emitter, emitter->encoder->jump, origin, target);
+}
+
 static const struct hot_block *copied_block_at(const struct plan *plan, uint64_t address)
 {
 	const struct hot_block *block = plan_block_starting_at(plan, address);
@@ -66,16 +67,17 @@ static const struct hot_block *copied_block_at(const struct plan *plan, uint64_t
 static bool surely_reaches(const struct emitter *emitter, uint32_t word, uint64_t target)
 {
 	const struct hot_block *block = copied_block_at(emitter->plan, target);
+	int64_t reach = emitter->encoder->reach(word);
 
 	if (!block || block->copy_address)
-		return within_reach(here(emitter), block ? block->copy_address : target, branch_reach(word));
+		return within_reach(here(emitter), block ? block->copy_address : target, reach);
 	if (!hot_function_holds(emitter->function, target))
 		return false;
 
 	uint32_t position = emitter->positions[block - emitter->function->blocks.items];
 	uint64_t distance = emitter->bounds[position] - emitter->bounds[emitter->position];
 
-	return distance + emitter->stubs.count * WORD_SIZE < (uint64_t)branch_reach(word);
+	return distance + emitter->stubs.count * WORD_SIZE < (uint64_t)reach;
 }
 
 static void put_conditional(struct emitter *emitter, uint32_t word, uint64_t origin, uint64_t target)
@@ -84,7 +86,7 @@ static void put_conditional(struct emitter *emitter, uint32_t word, uint64_t ori
 		put_branch(emitter, word, origin, target);
 		return;
 	}
-	emitter->stub_deadline = MIN(emitter->stub_deadline, here(emitter) + branch_reach(word));
+	emitter->stub_deadline = MIN(emitter->stub_deadline, here(emitter) + emitter->encoder->reach(word));
 	vector_push(&emitter->stubs, (struct reference){emitter->plan->words.count, target});
 	put(emitter, word, origin);
 }
@@ -96,51 +98,44 @@ static void put_stubs(struct emitter *emitter)
 	vector_for_each (stub, &emitter->stubs) {
 		uint32_t *branch = &plan->words.items[stub->word];
 
-		*branch = branch_to(*branch, address_of(plan, stub->word), here(emitter));
-		put_branch(emitter, WORD_B, plan->origins.items[stub->word], stub->target);
+		*branch = plan->encoder->retarget(*branch, address_of(plan, stub->word), here(emitter));
+		put_jump(emitter, plan->origins.items[stub->word], stub->target);
 	}
 	emitter->stubs.count = 0;
 	emitter->stub_deadline = UINT64_MAX;
 }
 
-static void put_address(struct emitter *emitter, uint64_t origin)
+static bool is_idle(const struct plan *plan, uint32_t word)
 {
-	struct insn insn;
-
-	binary_decode(emitter->plan->binary, origin, &insn);
-
-	uint64_t value = insn_target(&insn);
-	bool is_page = insn.attributes & INSN_PAGE;
-
-	if (!is_page && within_reach(here(emitter), value, ADR_REACH)) {
-		put(emitter, encode_adr(insn.dst, value - here(emitter)), origin);
-		return;
-	}
-	while (here(emitter) % ADRP_PAGE >= ADRP_PAGE - ERRATUM_WINDOW)
-		put(emitter, WORD_NOP, origin);
-	put(emitter, encode_adrp(insn.dst, here(emitter), value), origin);
-	if (!is_page)
-		put(emitter, encode_add_page_offset(insn.dst, value), origin);
+	return plan->binary->recognizer->is_idle(word);
 }
 
-/* Cortex-A53 erratum 835769 needs a multiply-add right after a memory access. None is made anew. */
+/* Words that were neighbours before stay so. */
 static bool needs_separation(const struct plan *plan, uint32_t word, uint64_t origin)
 {
-	return word_multiplies_and_adds(word) && plan->words.count &&
-	       word_accesses_memory(*vector_last(&plan->words)) &&
-	       *vector_last(&plan->origins) != origin - WORD_SIZE;
+	return plan->words.count && *vector_last(&plan->origins) != origin - WORD_SIZE &&
+	       plan->encoder->must_separate(*vector_last(&plan->words), word);
+}
+
+static void put_nop(struct emitter *emitter, uint64_t origin)
+{
+	put(emitter, emitter->plan->binary->recognizer->nop, origin);
 }
 
 static void put_instruction(struct emitter *emitter, uint64_t origin)
 {
 	uint32_t word = hot_function_word(emitter->function, origin);
+	uint32_t words[MAX_COPY_WORDS];
 
+	if (is_idle(emitter->plan, word))
+		return;
 	if (needs_separation(emitter->plan, word, origin))
-		put(emitter, WORD_NOP, origin);
-	if (word_makes_address(word))
-		put_address(emitter, origin);
-	else if (!word_is_idle(word))
-		put(emitter, word, origin);
+		put_nop(emitter, origin);
+
+	size_t count = emitter->encoder->copy(word, origin, here(emitter), words);
+
+	for (size_t i = 0; i < count; i++)
+		put(emitter, words[i], origin);
 }
 
 /* With neither successor next, the test goes to one that it reaches, or else to the colder one. */
@@ -160,10 +155,10 @@ static void put_two_ways(struct emitter *emitter, const struct hot_block *block,
 
 	uint64_t other = inverts ? block->target : block->end;
 
-	put_conditional(emitter, inverts ? word_inverted(word) : word, origin,
+	put_conditional(emitter, inverts ? emitter->encoder->invert(word) : word, origin,
 			inverts ? block->end : block->target);
 	if (other != next)
-		put_branch(emitter, WORD_B, origin, other);
+		put_jump(emitter, origin, other);
 }
 
 /* `next` is the old address of the block that will follow directly, or 0. */
@@ -183,21 +178,19 @@ static void put_block(struct emitter *emitter, struct hot_block *block, uint64_t
 	else if (block->flow != FLOW_JUMP)
 		put_instruction(emitter, last);
 	/* The verifier lets old code be entered past an idle word only after a nop. */
-	if (word_is_idle(hot_function_word(emitter->function, last)) && !block[1].is_copied)
-		put(emitter, WORD_NOP, last);
+	if (is_idle(emitter->plan, hot_function_word(emitter->function, last)) && !block[1].is_copied)
+		put_nop(emitter, last);
 	if (hot_block_can_fall(block) && block->end != next)
-		put_branch(emitter, WORD_B, block->end, block->end);
+		put_jump(emitter, block->end, block->end);
 }
 
-uint64_t emit_largest_size(const struct hot_function *function, const struct hot_block *block)
+uint64_t emit_largest_size(const struct plan *plan, const struct hot_function *function,
+			   const struct hot_block *block)
 {
 	size_t words = hot_block_words(block) + ENDING_GROWTH;
 
-	for (uint64_t address = block->start; address < block->end; address += WORD_SIZE) {
-		uint32_t word = hot_function_word(function, address);
-
-		words += word_makes_address(word) ? ADDRESS_GROWTH : word_multiplies_and_adds(word);
-	}
+	for (uint64_t address = block->start; address < block->end; address += WORD_SIZE)
+		words += plan->encoder->growth(hot_function_word(function, address));
 	return words * WORD_SIZE;
 }
 
@@ -237,7 +230,7 @@ static bool stubs_are_due(const struct emitter *emitter)
 	const struct hot_block *block = block_at_position(emitter, position);
 	uint32_t ending = hot_function_word(emitter->function, block->end - WORD_SIZE);
 	uint64_t own_deadline =
-		block->flow == FLOW_BRANCH ? here(emitter) + branch_reach(ending) : UINT64_MAX;
+		block->flow == FLOW_BRANCH ? here(emitter) + emitter->encoder->reach(ending) : UINT64_MAX;
 	uint64_t ahead = emitter->bounds[last + 1] - emitter->bounds[position];
 
 	return here(emitter) + ahead + emitter->stubs.count * WORD_SIZE >=
@@ -255,7 +248,8 @@ static void put_function(struct emitter *emitter, struct hot_function *function)
 	emitter->positions = positions;
 	for (uint32_t i = 0; i < count; i++) {
 		positions[function->order.items[i]] = i;
-		bounds[i + 1] = bounds[i] + emit_largest_size(function, block_at_position(emitter, i));
+		bounds[i + 1] =
+			bounds[i] + emit_largest_size(emitter->plan, function, block_at_position(emitter, i));
 	}
 	function->copy_start = here(emitter);
 	for (size_t i = 0; i < count; i++) {
@@ -273,7 +267,7 @@ static void put_function(struct emitter *emitter, struct hot_function *function)
 
 void emit_code(struct plan *plan)
 {
-	struct emitter emitter = {.plan = plan, .stub_deadline = UINT64_MAX};
+	struct emitter emitter = {.plan = plan, .encoder = plan->encoder, .stub_deadline = UINT64_MAX};
 
 	vector_for_each (function, &plan->order)
 		put_function(&emitter, *function);
@@ -281,23 +275,23 @@ void emit_code(struct plan *plan)
 		const struct hot_block *block = copied_block_at(plan, reference->target);
 		uint32_t *word = &plan->words.items[reference->word];
 
-		*word = branch_to(*word, address_of(plan, reference->word),
-				  block ? block->copy_address : reference->target);
+		*word = plan->encoder->retarget(*word, address_of(plan, reference->word),
+						block ? block->copy_address : reference->target);
 	}
 	vector_deinit(&emitter.references);
 	vector_deinit(&emitter.stubs);
 }
 
-static void patch_block(const struct hot_function *function, const struct hot_block *block,
-			struct appender *copy)
+static void patch_block(const struct plan *plan, const struct hot_function *function,
+			const struct hot_block *block, struct appender *copy)
 {
 	uint64_t address = block->start;
 	uint64_t target = block->copy_address;
 
 	for (unsigned i = 0; i < block->pad_count; i++, address += WORD_SIZE)
-		target += word_is_idle(hot_function_word(function, address)) ? 0 : WORD_SIZE;
+		target += is_idle(plan, hot_function_word(function, address)) ? 0 : WORD_SIZE;
 	store_unsigned(append_bytes_at(copy, address, WORD_SIZE), WORD_SIZE, false,
-		       branch_to(WORD_B, address, target));
+		       plan->encoder->retarget(plan->encoder->jump, address, target));
 }
 
 void emit_patches(const struct plan *plan, struct appender *copy)
@@ -305,5 +299,5 @@ void emit_patches(const struct plan *plan, struct appender *copy)
 	vector_for_each (function, &plan->functions)
 		vector_for_each (block, &function->blocks)
 			if (block->is_patched)
-				patch_block(function, block, copy);
+				patch_block(plan, function, block, copy);
 }

@@ -2,11 +2,8 @@
 #include "base/memory.h"
 #include "base/sorted.h"
 #include "elf/note.h"
-#include "rewrite/layout/encoding.h"
 #include "rewrite/layout/plan.h"
 #include "rewrite/verify/code_reads.h"
-
-#define RSEQ_SIGNATURE UINT32_C(0xd428bc00)
 
 enum {
 	RSEQ_DESCRIPTOR_SIZE = 32,
@@ -41,7 +38,8 @@ static void find_restartable_sequences(struct plan *plan, const struct region *r
 		    length < RSEQ_MAX_LENGTH && length % WORD_SIZE == 0 &&
 		    pointers_read(&plan->pointers, image, region->address + at + 8, &start) &&
 		    pointers_read(&plan->pointers, image, region->address + at + 24, &handler) &&
-		    binary_word(plan->binary, handler - WORD_SIZE) == RSEQ_SIGNATURE)
+		    binary_word(plan->binary, handler - WORD_SIZE) ==
+			    plan->binary->recognizer->rseq_signature)
 			refuse_at(plan, start, REASON_RSEQ);
 	}
 }
@@ -118,7 +116,8 @@ void hazards_find(struct plan *plan, const struct optimize_request *request)
 		refuse_at(plan, request->skipped[i], REASON_REQUESTED);
 }
 
-static enum reason hazard_of_instruction(const struct hot_function *function, const struct insn *insn)
+static enum reason hazard_of_instruction(const struct plan *plan, const struct hot_function *function,
+					 const struct insn *insn)
 {
 	if (insn->flow == FLOW_UNKNOWN)
 		return REASON_UNKNOWN_INSTRUCTION;
@@ -126,7 +125,8 @@ static enum reason hazard_of_instruction(const struct hot_function *function, co
 		return REASON_SYSTEM_CALL;
 	if (insn->attributes & INSN_PC_MODIFIER)
 		return REASON_PAUTH_LR;
-	if (insn->flow == FLOW_TRAP && hot_function_word(function, insn->address) == RSEQ_SIGNATURE)
+	if (insn->flow == FLOW_TRAP &&
+	    hot_function_word(function, insn->address) == plan->binary->recognizer->rseq_signature)
 		return REASON_RSEQ;
 	if (insn->flow == FLOW_CALL && insn_target(insn) != function->start &&
 	    hot_function_holds(function, insn_target(insn)))
@@ -198,7 +198,7 @@ enum reason hazards_of_function(const struct plan *plan, const struct hot_functi
 				const struct insn *insns, struct unwinding *unwinding)
 {
 	for (size_t i = 0; i < function->code.size / WORD_SIZE; i++) {
-		enum reason reason = hazard_of_instruction(function, &insns[i]);
+		enum reason reason = hazard_of_instruction(plan, function, &insns[i]);
 
 		if (reason)
 			return reason;

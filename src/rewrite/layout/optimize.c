@@ -66,8 +66,8 @@ static void study_functions(struct plan *plan)
 			continue;
 		insns.count = 0;
 		for (size_t at = 0; at < function->code.size; at += WORD_SIZE)
-			aarch64_decode(function->code.data + at, WORD_SIZE, function->start + at,
-				       vector_add(&insns));
+			plan->binary->machine->decode(function->code.data + at, WORD_SIZE,
+						      function->start + at, vector_add(&insns));
 		function->reason = hazards_of_function(plan, function, insns.items, &unwinding);
 		if (function->reason)
 			continue;
@@ -143,7 +143,11 @@ bool optimize(const struct optimize_request *request, struct buffer *output, str
 	      struct error *error)
 {
 	struct plan plan = {
-		.binary = request->binary, .symbols = request->symbols, .profile = request->profile};
+		.binary = request->binary,
+		.encoder = image_abi(request->binary->image)->encoder,
+		.symbols = request->symbols,
+		.profile = request->profile,
+	};
 	struct appender copy;
 	bool ok = append_begin(&copy, request->binary->image, error);
 

@@ -1,6 +1,5 @@
 /* Blocks that must stay where they are, though the rest of their function can move. */
 #include "base/sorted.h"
-#include "rewrite/layout/encoding.h"
 #include "rewrite/layout/plan.h"
 
 enum {
@@ -8,16 +7,7 @@ enum {
 	MAX_SILENT_STEPS = 64, /* the verifier follows more than both together */
 	MAX_EXCLUSIVE_BLOCKS = 6,
 	CALLEE_INSNS_READ = 8,
-	ADRP_MARGIN = 1 << 30, /* of its reach of 4 GiB, more than the new code can add */
 };
-
-static bool can_be_reencoded(const struct plan *plan, const struct insn *insn, uint32_t word)
-{
-	if (word_makes_address(word))
-		return insn->dst < SP &&
-		       within_reach(plan->code_address, insn_target(insn), (INT64_C(4) << 30) - ADRP_MARGIN);
-	return word_is_jump_or_call(word) || (insn->flow == FLOW_BRANCH && word_is_invertible(word));
-}
 
 static enum reason pin_of_instructions(const struct plan *plan, const struct hot_function *function,
 				       const struct insn *first, size_t count)
@@ -25,12 +15,14 @@ static enum reason pin_of_instructions(const struct plan *plan, const struct hot
 	size_t nops = 0;
 
 	for (const struct insn *insn = first; insn < first + count; insn++) {
+		uint32_t word = hot_function_word(function, insn->address);
+
 		if (insn->attributes & INSN_EXCLUSIVE)
 			return REASON_EXCLUSIVE;
 		if ((insn->attributes & INSN_PC_RELATIVE) &&
-		    !can_be_reencoded(plan, insn, hot_function_word(function, insn->address)))
+		    !plan->encoder->can_move(insn, word, plan->code_address))
 			return REASON_PC_RELATIVE;
-		nops += word_is_idle(hot_function_word(function, insn->address));
+		nops += plan->binary->recognizer->is_idle(word);
 	}
 	return nops > MAX_NOPS ? REASON_WAITS : REASON_NONE;
 }
@@ -38,20 +30,17 @@ static enum reason pin_of_instructions(const struct plan *plan, const struct hot
 /* Whether nothing but nops and jumps lies ahead. */
 static bool spins(const struct plan *plan, uint64_t address)
 {
-	for (unsigned step = 0; step < MAX_SILENT_STEPS; step++) {
-		uint32_t word = binary_word(plan->binary, address);
-
-		if (!word_is_idle(word) && bits(word, 26, 6) != WORD_B >> 26)
+	for (unsigned step = 0; step < MAX_SILENT_STEPS; step++)
+		if (!plan->binary->recognizer->step_silently(binary_word(plan->binary, address), &address))
 			return false;
-		address += word_is_idle(word) ? WORD_SIZE : signed_bits(word, 0, 26) * WORD_SIZE;
-	}
 	return true;
 }
 
 /* Hand-written callees may take arguments from the words after the call, or return past them. */
 static bool reads_after_call(const struct plan *plan, uint64_t callee)
 {
-	regset holders = regset_of(LR);
+	unsigned link_register = plan->binary->machine->link_register;
+	regset holders = regset_of(link_register);
 	struct insn insn;
 
 	for (unsigned i = 0; i < CALLEE_INSNS_READ && holders; i++) {
@@ -59,7 +48,7 @@ static bool reads_after_call(const struct plan *plan, uint64_t callee)
 		if (insn.flow != FLOW_NEXT)
 			return false;
 		if ((insn.memory.kind && regset_has(holders, insn.memory.base)) ||
-		    (insn.op == OP_ADD && insn.dst == LR && regset_has(holders, insn.src)))
+		    (insn.op == OP_ADD && insn.dst == link_register && regset_has(holders, insn.src)))
 			return true;
 		if (insn.op == OP_COPY && regset_has(holders, insn.src))
 			holders |= regset_of(insn.dst);

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "elf/append/append.h"
 #include "elf/pointers.h"
+#include "isa/encoder.h"
 #include "rewrite/layout/optimize.h"
 
 #define NO_BLOCK UINT32_MAX
@@ -20,7 +21,7 @@ struct hot_block {
 	uint64_t target;       /* of the direct branch or call that ends it */
 	uint32_t target_block; /* if that is a branch within the function, else NO_BLOCK */
 	enum insn_flow flow;   /* of its last instruction */
-	uint8_t pad_count;     /* the bti and paci*sp that it starts with */
+	uint8_t pad_count;     /* the landing pads that it starts with */
 	bool is_target;        /* control can arrive other than by falling in */
 	bool is_open;          /* and also from where no direct branch of the function shows */
 	bool is_dead_end;      /* a call that seems not to return, for profiles that do not say */
@@ -54,6 +55,7 @@ struct hot_function {
 
 struct plan {
 	const struct binary *binary;
+	const struct encoder *encoder;
 	const struct symbols *symbols;
 	const struct profile *profile;
 	struct pointers pointers;
@@ -95,7 +97,8 @@ void counts_infer(struct hot_function *function);
 void counts_subtract_calls(struct plan *plan);
 
 /* The most bytes that a block's copy and its stub can take. */
-uint64_t emit_largest_size(const struct hot_function *function, const struct hot_block *block);
+uint64_t emit_largest_size(const struct plan *plan, const struct hot_function *function,
+			   const struct hot_block *block);
 
 /* Each gives what holds `address`, or NULL. */
 struct hot_function *plan_function_at(const struct plan *plan, uint64_t address);

@@ -1,6 +1,5 @@
 /* Chooses the blocks to copy and to patch, and their order within each function. */
 #include "base/memory.h"
-#include "rewrite/layout/encoding.h"
 #include "rewrite/layout/ext_tsp.h"
 #include "rewrite/layout/plan.h"
 
@@ -168,15 +167,17 @@ static void drop_losing_functions(struct plan *plan)
 			leave_alone(function, REASON_NO_GAIN);
 }
 
-static bool is_within_reach(const struct hot_function *function, uint64_t code_end)
+static bool is_within_reach(const struct plan *plan, const struct hot_function *function, uint64_t code_end)
 {
+	int64_t reach = plan->encoder->reach(plan->encoder->jump);
+
 	vector_for_each (block, &function->blocks) {
 		bool has_target = block->is_copied && (block->flow == FLOW_CALL || hot_block_branches(block));
 
-		if (has_target && !within_reach(block->target, code_end, JUMP_REACH))
+		if (has_target && !within_reach(block->target, code_end, reach))
 			return false;
 	}
-	return within_reach(function->start, code_end, JUMP_REACH);
+	return within_reach(function->start, code_end, reach);
 }
 
 static void drop_far_functions(struct plan *plan)
@@ -185,9 +186,9 @@ static void drop_far_functions(struct plan *plan)
 
 	vector_for_each (function, &plan->functions)
 		vector_for_each (index, &function->order)
-			code_end += emit_largest_size(function, &function->blocks.items[*index]);
+			code_end += emit_largest_size(plan, function, &function->blocks.items[*index]);
 	vector_for_each (function, &plan->functions)
-		if (function->order.count && !is_within_reach(function, code_end))
+		if (function->order.count && !is_within_reach(plan, function, code_end))
 			leave_alone(function, REASON_TOO_FAR);
 }
 

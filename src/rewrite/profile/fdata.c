@@ -1,5 +1,4 @@
 /* BOLT's .fdata, which gives each location as a kind, a symbol and an offset. */
-#include "isa/aarch64/aarch64.h"
 #include "rewrite/profile/reader.h"
 
 #include <strings.h>
@@ -99,7 +98,7 @@ static bool falls_through(const struct profile_reader *reader, uint64_t from, ui
 	struct span bytes = span_slice(image_bytes_at(reader->subject->image, from), 0, to - from);
 
 	for (size_t at = 0; at < bytes.size; at += WORD_SIZE) {
-		enum insn_flow flow = aarch64_outline(bytes.data + at, WORD_SIZE, from + at).flow;
+		enum insn_flow flow = reader->machine->outline(bytes.data + at, WORD_SIZE, from + at).flow;
 		bool is_last = at + WORD_SIZE == bytes.size;
 
 		if (flow != FLOW_NEXT && flow != FLOW_CALL && flow != FLOW_INDIRECT_CALL &&

@@ -59,6 +59,7 @@ bool profile_read(struct profile *profile, struct span text, const struct profil
 	struct profile_reader reader = {
 		.profile = profile,
 		.subject = subject,
+		.machine = machine_find(subject->image->header.e_machine),
 		.error = error,
 		.base = first ? first->header.p_vaddr : 0,
 		.build_id = text_hex(note_build_id(subject->image)),

@@ -1,5 +1,5 @@
 /*
- * An execution profile of one AArch64 file, read from BOLT's pre-aggregated format, from .fdata or
+ * An execution profile of one file, read from BOLT's pre-aggregated format, from .fdata or
  * from the text of `perf script`. Addresses are the file's link-time addresses, and each is that of
  * a whole word in an executable segment. Equal records are summed. Counts are floating-point, so
  * that no sum of them overflows.
@@ -31,7 +31,7 @@ struct profile {
 
 /* The file that a profile must describe. */
 struct profile_subject {
-	const struct image *image;
+	const struct image *image; /* of a machine that can be rewritten */
 	const struct symbols *symbols;
 	const char *name; /* its file name when the profile was recorded, without folders */
 };

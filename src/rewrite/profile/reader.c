@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "isa/aarch64/aarch64.h"
 
 #include <ctype.h>
 
@@ -107,7 +106,7 @@ static void add_misfit(struct profile_reader *reader, uint64_t count)
 bool reader_can_branch(const struct profile_reader *reader, uint64_t from, uint64_t to)
 {
 	struct span bytes = image_bytes_at(reader->subject->image, from);
-	struct insn_outline outline = aarch64_outline(bytes.data, bytes.size, from);
+	struct insn_outline outline = reader->machine->outline(bytes.data, bytes.size, from);
 
 	if (outline.flow == FLOW_JUMP || outline.flow == FLOW_BRANCH || outline.flow == FLOW_CALL)
 		return outline.target == to;

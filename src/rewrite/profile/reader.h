@@ -3,6 +3,8 @@
 
 #include "base/lines.h"
 #include "base/map.h"
+#include "isa/machine.h"
+#include "isa/word.h"
 #include "rewrite/profile/profile.h"
 
 /* In place of an address that is said to be in this file, but holds no code there. */
@@ -11,6 +13,7 @@
 struct profile_reader {
 	struct profile *profile;
 	const struct profile_subject *subject;
+	const struct machine *machine;
 	struct error *error;
 	uint64_t base;  /* the address of the first loaded segment */
 	char *build_id; /* in hex; empty if the file has none */

@@ -126,7 +126,7 @@ static void convert(struct converter *converter, struct sframe_addition *added)
 
 static bool unsupported_machine(const struct image *image, struct error *error)
 {
-	return error_set(error, "SFrame covers 64-bit x86-64, AArch64 and s390x, and this is %u-bit %s",
+	return error_set(error, "SFrame covers 64-bit " SFRAME_MACHINES ", and this is %u-bit %s",
 			 image->pointer_size * 8, image_machine_name(image));
 }
 

@@ -44,7 +44,7 @@ static bool put_plain_cfa(const struct sframe_abi *abi, struct sframe_rule cfa, 
 
 static bool put_plain_rule(const struct sframe_encoder *encoder, struct sframe_rule rule, struct words *words)
 {
-	bool odd_names_register = encoder->abi->id == SFRAME_ABI_S390X && encoder->version == 2;
+	bool odd_names_register = encoder->abi->has_odd_registers && encoder->version == 2;
 
 	if (odd_names_register && rule.kind == ELFVET_SFRAME_RULE_REGISTER && !rule.offset) {
 		put_signed(words, rule.reg << 1 | 1);
@@ -80,7 +80,7 @@ static const char *put_plain_row(const struct sframe_encoder *encoder, const str
 		    !put_plain_rule(encoder, sframe_ra_rule(row), words))
 			return "the return address is in an unusual place (needs version 3)";
 	} else if (saves_fp && !abi->fixed_ra_offset) {
-		if (abi->id != SFRAME_ABI_S390X)
+		if (!abi->has_ra_padding)
 			return "the frame pointer is saved without the return address (needs version 3)";
 		put_signed(words, 0);
 	}

@@ -58,10 +58,19 @@ static uint8_t translate_plt(const struct sframe_abi *abi, const struct cfi_rule
 		OFFSET = 1,
 		PUSH_END = 6
 	};
-	uint8_t pattern[] = {DW_OP_breg7, 0,        DW_OP_breg16, 0,         DW_OP_lit15, DW_OP_and,
-			     0,           DW_OP_ge, DW_OP_lit3,   DW_OP_shl, DW_OP_plus};
+	uint8_t pattern[] = {DW_OP_breg0 + abi->sp,
+			     0,
+			     DW_OP_breg0 + abi->ra,
+			     0,
+			     DW_OP_lit15,
+			     DW_OP_and,
+			     0,
+			     DW_OP_ge,
+			     DW_OP_lit3,
+			     DW_OP_shl,
+			     DW_OP_plus};
 
-	if (abi->id != SFRAME_ABI_X86_64 || from->kind != CFI_RULE_VAL_EXPRESSION ||
+	if (!abi->has_plt_expression || from->kind != CFI_RULE_VAL_EXPRESSION ||
 	    from->expression_size != sizeof pattern)
 		return 0;
 	pattern[OFFSET] = from->expression[OFFSET];
@@ -85,8 +94,7 @@ static bool sp_follows_cfa(const struct sframe_abi *abi, const struct cfi_row *r
 		return true; /* which unwinders take to mean the CFA */
 	if (sp.kind == ELFVET_SFRAME_RULE_CFA)
 		return sp.offset == -abi->cfa_bias;
-	/* Every s390x prologue stores the stack pointer along with the other registers. */
-	if (abi->id == SFRAME_ABI_S390X)
+	if (abi->saves_sp)
 		return from.kind == CFI_RULE_OFFSET || from.kind == CFI_RULE_REGISTER;
 	return sp.kind == cfa.kind && sp.reg == cfa.reg && sp.offset == cfa.offset;
 }

@@ -39,7 +39,7 @@ static bool open_host(struct slimming *slimming, struct error *error)
 	if (image->header.e_type != ET_DYN && image->header.e_type != ET_EXEC)
 		return error_set(
 			error, "only a linked ELF library or program can be slimmed, and this is not linked");
-	if (image->header.e_machine != EM_X86_64 && image->header.e_machine != EM_AARCH64)
+	if (!image_abi(image)->dynamic_relocations)
 		return error_set(error, "files for %s cannot be slimmed", image_machine_name(image));
 	if (image->pointer_size != sizeof(uint64_t) || image->big_endian)
 		return error_set(error, "only 64-bit little-endian files can be slimmed");

@@ -12,8 +12,8 @@ static bool check_kind(const struct image *image, struct error *error)
 		return error_set(error, "not an executable or a shared object");
 	if (image->debug_only)
 		return error_set(error, "debug information only");
-	if (image->header.e_machine != EM_AARCH64)
-		return error_set(error, "the code is for %s; only AArch64 is supported",
+	if (!image_abi(image)->recognizer)
+		return error_set(error, "the code is for %s; only " ABI_REWRITTEN_MACHINES " is supported",
 				 image_machine_name(image));
 	if (image->big_endian || image->pointer_size != 8)
 		return error_set(error, "only 64-bit little-endian files are supported");
@@ -80,6 +80,8 @@ bool binary_open(struct binary *binary, const struct image *image, struct error 
 	*binary = (struct binary){.image = image, .scratch = memory_zeroed(1, sizeof *binary->scratch)};
 	if (!check_kind(image, error))
 		return false;
+	binary->machine = machine_find(image->header.e_machine);
+	binary->recognizer = image_abi(image)->recognizer;
 	unwind_tables_load(&binary->table, image);
 	drop_debug_frame(&binary->table);
 	unwind_tables_check_index(&binary->table, image);
@@ -126,7 +128,7 @@ void binary_decode(const struct binary *binary, uint64_t address, struct insn *i
 {
 	uint32_t word = htole32(binary_word(binary, address));
 
-	aarch64_decode((const uint8_t *)&word, WORD_SIZE, address, insn);
+	binary->machine->decode((const uint8_t *)&word, WORD_SIZE, address, insn);
 }
 
 bool unwinding_load(struct unwinding *unwinding, const struct binary *binary, const struct cfi_fde *fde)

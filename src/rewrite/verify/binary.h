@@ -1,28 +1,23 @@
-/* A linked AArch64 file with its unwind table, as both the rewriter and the verifier read it. */
+/* A linked file with its unwind table, as both the rewriter and the verifier read it. */
 #pragma once
 
 #include "cfi/encode/handlers.h"
 #include "cfi/encode/timeline.h"
 #include "elf/image.h"
-#include "isa/aarch64/aarch64.h"
-
-#define WORD_NOP UINT32_C(0xd503201f)
-
-/* nop, and bti, which does nothing unless an indirect branch lands on it. Copies leave both out. */
-static inline bool word_is_idle(uint32_t word)
-{
-	return word == WORD_NOP || (word & ~0xc0U) == 0xd503241f;
-}
+#include "isa/machine.h"
+#include "isa/recognizer.h"
 
 struct binary {
 	const struct image *image;
+	const struct machine *machine;
+	const struct recognizer *recognizer;
 	struct cfi_table table; /* .eh_frame alone: that is what running programs unwind with */
 	struct cfi_rows *scratch;
 };
 
 /*
- * Fails unless the image is a little-endian AArch64 executable or shared object whose unwind table
- * is sound and agrees with its index. Call binary_close() whatever the result.
+ * Fails unless the image is a little-endian executable or shared object, for a machine that can be
+ * rewritten, whose unwind table is sound and agrees with its index. Call binary_close() whatever the result.
  */
 bool binary_open(struct binary *binary, const struct image *image, struct error *error);
 void binary_close(struct binary *binary);

@@ -11,8 +11,6 @@
 
 enum {
 	MAX_SILENT_STEPS = 256,
-	ERRATUM_PAGE_SIZE = 4096,
-	ERRATUM_FIRST_OFFSET = 0xff8,
 };
 
 /* In `originals`, for a word that was inserted. No instruction has an odd address. */
@@ -34,6 +32,7 @@ struct trail {
 
 struct walk {
 	struct verifier *verifier;
+	const struct recognizer *recognizer;
 	struct unwind_matcher matcher;
 	uint64_t *originals; /* for each new word: its old address, INSERTED, or 0 if not reached */
 	VECTOR(struct pair) pending;
@@ -55,24 +54,12 @@ static bool mismatch(struct walk *walk, uint64_t old, uint64_t new, const char *
 			      complaint, old);
 }
 
-/* Moves `address` on if the word there is silent. */
-static bool step_silently(uint32_t word, uint64_t *address)
-{
-	bool is_jump = bits(word, 26, 6) == 0x05;
-
-	if (is_jump)
-		*address += signed_bits(word, 0, 26) * WORD_SIZE;
-	else if (word_is_idle(word))
-		*address += WORD_SIZE;
-	return is_jump || word_is_idle(word);
-}
-
 static void follow_old(const struct binary *old, uint64_t address, struct trail *trail)
 {
 	trail->count = 0;
 	do {
 		trail->addresses[trail->count++] = address;
-		trail->ends = !step_silently(binary_word(old, address), &address);
+		trail->ends = !old->recognizer->step_silently(binary_word(old, address), &address);
 	} while (!trail->ends && trail->count < MAX_SILENT_STEPS);
 }
 
@@ -85,7 +72,7 @@ static bool may_enter(const struct binary *old, const struct trail *trail, uint6
 	for (size_t i = 0; i < trail->count; i++)
 		if (trail->addresses[i] == address)
 			return i == 0 || after_nop ||
-			       !word_is_idle(binary_word(old, trail->addresses[i - 1]));
+			       !old->recognizer->is_idle(binary_word(old, trail->addresses[i - 1]));
 	return false;
 }
 
@@ -109,43 +96,39 @@ static bool check_inserted(struct walk *walk, const struct trail *trail, uint64_
 static bool match_branch(struct walk *walk, const struct insn *old, const struct insn *new, uint32_t old_word,
 			 uint32_t new_word)
 {
-	bool tests_flags = bits(old_word, 24, 8) == 0x54;
-	bool tests_zero = bits(old_word, 25, 6) == 0x1a;
-	bool tests_bit = bits(old_word, 25, 6) == 0x1b;
-	bool is_always = tests_flags && bits(old_word, 1, 3) == 7;
-	uint32_t offset_field = tests_bit ? 0x0007ffe0 : 0x00ffffe0;
-	uint32_t difference = (old_word ^ new_word) & ~offset_field;
-	bool is_opposite = difference == (tests_flags ? 1 : 1 << 24);
+	enum test_relation relation = walk->recognizer->compare_tests(old_word, new_word);
+	bool is_opposite = relation == TESTS_ARE_OPPOSITE;
 
-	if (!(tests_flags || tests_zero || tests_bit) || is_always || (difference && !is_opposite))
+	if (relation == TESTS_DIFFER)
 		return false;
 	expect(walk, insn_target(old), is_opposite ? insn_end(new) : insn_target(new), old->address);
 	expect(walk, insn_end(old), is_opposite ? insn_target(new) : insn_end(new), old->address);
 	return true;
 }
 
-/* The same register gets the same address. A far adr takes an adrp and an add. */
+/* The same register gets the same address. A far one takes two instructions: its page, then the rest. */
 static bool match_address(struct walk *walk, const struct insn *old, const struct insn *new)
 {
 	struct verifier *verifier = walk->verifier;
 	uint64_t next = insn_end(new);
 	bool is_page = new->attributes &INSN_PAGE;
 
-	if (new->op != OP_ADDRESS || new->dst != old->dst || old->dst >= SP)
+	if (new->op != OP_ADDRESS || new->dst != old->dst || old->dst >= REG_GENERAL_COUNT)
 		return false;
-	if (is_page && new->address % ERRATUM_PAGE_SIZE >= ERRATUM_FIRST_OFFSET)
-		verifier_fault(verifier, FAULT_INSTRUCTION, new->address,
-			       "an adrp stands where Cortex-A53 erratum 843419 can strike");
+
+	const char *erratum = walk->recognizer->erratum_at(new);
+
+	if (erratum)
+		verifier_fault(verifier, FAULT_INSTRUCTION, new->address, "%s", erratum);
 	if (!is_page || (old->attributes & INSN_PAGE)) {
 		expect(walk, insn_end(old), next, 0);
 		return is_page == !!(old->attributes & INSN_PAGE) && insn_target(new) == insn_target(old);
 	}
 
 	uint64_t rest = insn_target(old) - insn_target(new);
-	uint32_t add = 0x91000000 | (uint32_t)rest << 10 | old->dst << 5 | old->dst;
 
-	if (rest >= 1 << 12 || !verifier_is_new_code(verifier, next) ||
-	    binary_word(verifier->new, next) != add)
+	if (!verifier_is_new_code(verifier, next) ||
+	    !walk->recognizer->adds_page_offset(binary_word(verifier->new, next), old->dst, rest))
 		return false;
 	unwind_match_require(verifier, unwind_match_at(&walk->matcher, old->address, next), old->address,
 			     next);
@@ -221,6 +204,7 @@ static void check_instruction(struct walk *walk, uint64_t old, uint64_t new)
 static void check_pair(struct walk *walk, struct pair pair)
 {
 	const struct verifier *verifier = walk->verifier;
+	const struct recognizer *recognizer = walk->recognizer;
 	uint64_t address = pair.new;
 	uint64_t previous = address;
 	bool after_nop = false;
@@ -231,7 +215,8 @@ static void check_pair(struct walk *walk, struct pair pair)
 		uint32_t word = binary_word(verifier->new, address);
 		uint64_t next = address;
 		/* A bti among the copies would be a new place for indirect branches to land. */
-		bool is_silent = step_silently(word, &next) && (word == WORD_NOP || !word_is_idle(word));
+		bool is_silent = recognizer->step_silently(word, &next) &&
+				 (word == recognizer->nop || !recognizer->is_idle(word));
 
 		if (!verifier_is_new_code(verifier, address)) {
 			if (!may_enter(verifier->old, &trail, address, after_nop))
@@ -246,7 +231,7 @@ static void check_pair(struct walk *walk, struct pair pair)
 		} else if (!check_inserted(walk, &trail, pair.branch, address)) {
 			return;
 		}
-		after_nop |= word == WORD_NOP;
+		after_nop |= word == recognizer->nop;
 		previous = address;
 		address = next;
 	}
@@ -282,7 +267,7 @@ static void check_skipped_pads(struct walk *walk, uint64_t patch)
 	uint64_t copy = patch;
 	struct insn pad;
 
-	step_silently(binary_word(verifier->new, patch), &copy);
+	walk->recognizer->step_silently(binary_word(verifier->new, patch), &copy);
 	for (uint64_t old = patch - WORD_SIZE;; old -= WORD_SIZE) {
 		binary_decode(verifier->old, old, &pad);
 		if (pad.pad && pad.op == OP_PAD)
@@ -317,7 +302,8 @@ void verify_code(struct verifier *verifier)
 	AUTO_FREE bool *is_read = code_reads_find(verifier->old);
 	AUTO_FREE uint64_t *originals =
 		memory_zeroed(verifier->code->bytes.size / WORD_SIZE, sizeof *originals);
-	struct walk walk = {.verifier = verifier, .originals = originals};
+	struct walk walk = {
+		.verifier = verifier, .recognizer = verifier->old->recognizer, .originals = originals};
 
 	unwind_matcher_init(&walk.matcher, verifier);
 	vector_for_each (patch, &verifier->patches) {

@@ -4,20 +4,13 @@
 
 enum {
 	INSNS_FOLLOWED = 16,
-	PAGE_SIZE_OF_ADRP = 4096,
 };
 
-/* The registers that hold an address made by adr or adrp. */
+/* The registers that hold an address made from the pc. */
 struct addresses {
 	regset known;
 	uint64_t values[REG_GENERAL_COUNT];
 };
-
-/* A cheap test that spares most words the decoder: adr, adrp and the literal loads. */
-static bool may_address_code(uint32_t word)
-{
-	return (word & 0x1f000000) == 0x10000000 || (word & 0x3b000000) == 0x18000000;
-}
 
 static void mark(const struct cfi_table *table, bool *is_read, uint64_t address)
 {
@@ -64,13 +57,14 @@ static void scan_function(const struct binary *binary, bool *is_read, const stru
 	struct insn insn;
 
 	for (size_t at = 0; at < code.size; at += WORD_SIZE) {
-		if (!may_address_code(read_word(code.data + at)))
-			continue;
-		aarch64_decode(code.data + at, WORD_SIZE, fde->start + at, &insn);
+		at += binary->recognizer->addressless_length(code.data + at, code.size - at);
+		if (at == code.size)
+			break;
+		binary->machine->decode(code.data + at, WORD_SIZE, fde->start + at, &insn);
 		if (insn.memory.kind)
 			mark(table, is_read, insn.memory.offset);
 		else if (insn.op == OP_ADDRESS && insn.dst < REG_GENERAL_COUNT &&
-			 insn_target(&insn) + PAGE_SIZE_OF_ADRP > table->fdes.items[0].start &&
+			 insn_target(&insn) + ADDRESS_PAGE_SIZE > table->fdes.items[0].start &&
 			 insn_target(&insn) < vector_last(&table->fdes)->end)
 			follow_address(binary, is_read, &insn);
 	}

@@ -1,0 +1,40 @@
+/*
+ * Makes and changes the instructions of a machine whose code is words, so that the rewriter can move
+ * them. The verifier must not use this: it has isa/recognizer.h.
+ */
+#pragma once
+
+#include "isa/insn.h"
+#include "isa/word.h"
+
+#include <stddef.h>
+
+enum {
+	MAX_COPY_WORDS = 4
+};
+
+struct encoder {
+	uint32_t jump; /* unconditional, and still to be given its target */
+
+	/* These take a direct jump, branch or call. It gets `reach` bytes back, and a word less forwards. */
+	int64_t (*reach)(uint32_t branch);
+	uint32_t (*retarget)(uint32_t branch, uint64_t from, uint64_t to);
+	uint32_t (*invert)(uint32_t conditional_branch);
+
+	/* Whether this INSN_PC_RELATIVE instruction can be made again in code that starts at `address`. */
+	bool (*can_move)(const struct insn *insn, uint32_t word, uint64_t address);
+
+	/* Writes words that do at `to` what `word`, no direct branch, did at `from`. Gives their count. */
+	size_t (*copy)(uint32_t word, uint64_t from, uint64_t to, uint32_t words[MAX_COPY_WORDS]);
+
+	/* Whether an erratum forbids making these two neighbours. A nop between them mends that. */
+	bool (*must_separate)(uint32_t first, uint32_t second);
+
+	/* The most words that `copy` and `must_separate` together add to this one. */
+	size_t (*growth)(uint32_t word);
+};
+
+static inline bool within_reach(uint64_t from, uint64_t to, int64_t reach)
+{
+	return (int64_t)(to - from) >= -reach && (int64_t)(to - from) < reach;
+}

@@ -41,7 +41,7 @@ program_sources = [] # the command line
 library_dependencies = [dependency('threads'), dependency('zlib'), dependency('libzstd'), dependency('libelf'), cc.find_library('Zydis')]
 tool_dependencies = [
   dependency('jansson'),
-  dependency('libarchive').partial_dependency(compile_args: true), # loaded when first needed
+  dependency('libarchive'),
   dependency('libdw'),
   dependency('libmd'),
   dependency('mpack'),

@@ -2,7 +2,7 @@
 unit_tests = {}
 
 if get_option('tests')
-  foreach folder : ['base', 'isa', 'cfi', 'sframe', 'gpu', 'input', 'rewrite']
+  foreach folder : ['base', 'isa', 'cfi', 'sframe', 'gpu', 'input', 'rewrite', 'limits']
     subdir(folder)
   endforeach
   cmocka = dependency('cmocka')

@@ -8,7 +8,6 @@
 /* The options of the first release, which every caller has. */
 #define FIRST_OPTIONS_SIZE (offsetof(struct elfvet_audit_options, flags) + sizeof(uint32_t))
 
-/* Owns all that must be released if memory runs out half-way. */
 struct request {
 	const char *path; /* NULL when `bytes` are given */
 	struct span bytes;
@@ -76,20 +75,17 @@ static void serve_guarded(void *context)
 
 	request->audit = memory_zeroed(1, sizeof *request->audit);
 	request->status = serve(request);
+	audit_result_deinit(&request->result);
+	image_close(&request->image);
+	mapping_close(&request->mapping);
 }
 
 static enum elfvet_audit_status run(struct request *request, struct elfvet_audit **audit)
 {
-	if (!memory_guard(serve_guarded, request)) {
-		elfvet_audit_close(request->audit);
-		request->audit = NULL;
-		request->status = ELFVET_AUDIT_NO_MEMORY;
-	}
-	audit_result_deinit(&request->result);
-	image_close(&request->image);
-	mapping_close(&request->mapping);
-	*audit = request->audit;
-	return request->status;
+	bool finished = memory_guard(serve_guarded, request);
+
+	*audit = finished ? request->audit : NULL;
+	return finished ? request->status : ELFVET_AUDIT_NO_MEMORY;
 }
 
 enum elfvet_audit_status elfvet_audit_path(const char *path, const struct elfvet_audit_options *options,

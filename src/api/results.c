@@ -1,5 +1,7 @@
 #include "api/results.h"
 
+#include "base/memory.h"
+
 struct kept_finding {
 	struct elfvet_finding finding; /* first, so that a pointer to it leads back here */
 	struct elfvet_witness *witnesses;
@@ -100,7 +102,7 @@ void elfvet_audit_close(struct elfvet_audit *audit)
 	vector_deinit(&audit->findings);
 	vector_deinit(&audit->unchecked);
 	arena_deinit(&audit->arena);
-	free(audit);
+	memory_free(audit);
 }
 
 const char *elfvet_audit_message(const struct elfvet_audit *audit)

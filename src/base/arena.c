@@ -1,7 +1,5 @@
 #include "base/arena.h"
 
-#include <stdlib.h>
-
 enum {
 	FIRST_CHUNK_SIZE = 16 * 1024
 };
@@ -19,7 +17,7 @@ void arena_add_chunk(struct arena *arena, size_t needed)
 
 	chunk->older = arena->newest;
 	chunk->size = size;
-	ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
+	POISON(chunk->bytes, size);
 	arena->newest = chunk;
 	arena->next = chunk->bytes;
 	arena->room = size;
@@ -73,7 +71,7 @@ static void free_chunks(struct arena_chunk *chunk)
 	while (chunk) {
 		struct arena_chunk *older = chunk->older;
 
-		free(chunk);
+		memory_free(chunk);
 		chunk = older;
 	}
 }
@@ -84,7 +82,7 @@ void arena_reset(struct arena *arena)
 		return;
 	free_chunks(arena->newest->older);
 	arena->newest->older = NULL;
-	ASAN_POISON_MEMORY_REGION(arena->newest->bytes, arena->newest->size - arena->room);
+	POISON(arena->newest->bytes, arena->newest->size - arena->room);
 	arena->next = arena->newest->bytes;
 	arena->room = arena->newest->size;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/poison.h"
 #include "base/util.h"
 
-#include <sanitizer/asan_interface.h>
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -36,7 +36,7 @@ __attribute__((returns_nonnull)) static inline void *arena_allocate(struct arena
 
 	arena->next += padded;
 	arena->room -= padded;
-	ASAN_UNPOISON_MEMORY_REGION(piece, bytes);
+	UNPOISON(piece, bytes);
 	return piece;
 }
 

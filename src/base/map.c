@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 
-#include <stdlib.h>
-
 enum {
 	SMALL_CAPACITY = 256
 };
@@ -35,7 +33,7 @@ static void grow(struct map *map)
 		if (old->generation == map->generation)
 			*probe(&grown, old->key) = (struct map_slot){old->key, old->value, grown.generation};
 	}
-	free(map->slots);
+	memory_free(map->slots);
 	*map = grown;
 }
 
@@ -76,7 +74,7 @@ void map_clear(struct map *map)
 
 void map_deinit(struct map *map)
 {
-	free(map->slots);
+	memory_free(map->slots);
 	*map = (struct map){0};
 }
 

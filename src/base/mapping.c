@@ -1,9 +1,20 @@
 #include "base/mapping.h"
 
+#include "base/memory.h"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static void unmap(void *resource)
+{
+	struct span *bytes = resource;
+
+	if (bytes->data)
+		munmap((void *)bytes->data, bytes->size);
+	memory_free(bytes);
+}
 
 static bool map_descriptor(struct mapping *mapping, int descriptor, struct error *error)
 {
@@ -27,22 +38,25 @@ static bool map_descriptor(struct mapping *mapping, int descriptor, struct error
 
 bool mapping_open(struct mapping *mapping, const char *path, struct error *error)
 {
+	/* These come first, so that nothing is open if memory runs out. */
+	struct span *held = memory_zeroed(1, sizeof *held);
+
+	*mapping = (struct mapping){.hold = memory_hold(held, unmap)};
+
 	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
 	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	bool mapped = descriptor < 0 ? error_set(error, "%m") : map_descriptor(mapping, descriptor, error);
 
-	*mapping = (struct mapping){0};
-	if (descriptor < 0)
-		return error_set(error, "%m");
-
-	bool mapped = map_descriptor(mapping, descriptor, error);
-
-	close(descriptor);
+	if (descriptor >= 0)
+		close(descriptor);
+	*held = mapping->bytes;
+	if (!mapped)
+		mapping_close(mapping);
 	return mapped;
 }
 
 void mapping_close(struct mapping *mapping)
 {
-	if (mapping->bytes.data)
-		munmap((void *)mapping->bytes.data, mapping->bytes.size);
+	memory_free(mapping->hold);
 	*mapping = (struct mapping){0};
 }

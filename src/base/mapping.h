@@ -7,6 +7,7 @@
 struct mapping {
 	struct span bytes; /* empty, with no data, for an empty file */
 	unsigned mode;     /* permission bits */
+	struct hold *hold;
 };
 
 bool mapping_open(struct mapping *mapping, const char *path, struct error *error);

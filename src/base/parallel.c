@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 
+#include "base/job.h"
 #include "base/memory.h"
 #include "base/util.h"
 
@@ -13,7 +14,7 @@ struct loop {
 	size_t count;
 	size_t batch;
 	atomic_size_t next;
-	atomic_bool out_of_memory;
+	struct job *job;
 };
 
 struct worker {
@@ -36,7 +37,7 @@ static void run_batches(void *context)
 	const struct worker *worker = context;
 	struct loop *loop = worker->loop;
 
-	while (!loop->out_of_memory) {
+	while (!job_is_doomed()) {
 		size_t first = atomic_fetch_add(&loop->next, loop->batch);
 
 		if (first >= loop->count)
@@ -50,15 +51,15 @@ static void *run_worker(void *context)
 {
 	struct worker *worker = context;
 
-	if (!memory_guard(run_batches, worker))
-		worker->loop->out_of_memory = true;
+	job_share(worker->loop->job, run_batches, worker);
 	return NULL;
 }
 
 void parallel_for(unsigned threads, size_t count, size_t batch,
 		  void (*body)(void *context, unsigned worker, size_t index), void *context)
 {
-	struct loop loop = {.body = body, .context = context, .count = count, .batch = batch};
+	struct loop loop = {
+		.body = body, .context = context, .count = count, .batch = batch, .job = job_current()};
 	struct worker workers[PARALLEL_MAX_THREADS] = {{.loop = &loop}};
 	size_t batches = (count + batch - 1) / batch;
 	size_t wanted = MIN(MIN(threads, batches), PARALLEL_MAX_THREADS);
@@ -70,9 +71,11 @@ void parallel_for(unsigned threads, size_t count, size_t batch,
 		if (pthread_create(&workers[started].thread, NULL, run_worker, &workers[started]) != 0)
 			break;
 	}
-	run_worker(&workers[0]);
+	if (started > 1)
+		run_worker(&workers[0]);
+	else
+		run_batches(&workers[0]);
 	for (unsigned i = 1; i < started; i++)
 		pthread_join(workers[i].thread, NULL);
-	if (loop.out_of_memory)
-		memory_exhausted();
+	memory_check();
 }

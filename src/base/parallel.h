@@ -15,7 +15,7 @@ unsigned parallel_usable_cores(void);
  * in rising order, `batch` at a time. `worker` is below `threads`, and no two calls with the same
  * worker overlap, so it can select scratch memory. The caller's thread is worker 0.
  *
- * If a round runs out of memory the loop stops, and the caller's memory guard is taken.
+ * The rounds belong to the caller's job: if one runs out of memory, all stop and the job is abandoned.
  */
 void parallel_for(unsigned threads, size_t count, size_t batch,
 		  void (*body)(void *context, unsigned worker, size_t index), void *context);

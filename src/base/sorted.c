@@ -156,7 +156,7 @@ void sorted_index_init(struct sorted_index *index, const void *items, size_t cou
 
 void sorted_index_deinit(struct sorted_index *index)
 {
-	free(index->before);
+	memory_free(index->before);
 	*index = (struct sorted_index){0};
 }
 

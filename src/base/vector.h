@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "base/memory.h"
+
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -48,4 +50,4 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size
 			     : (void)0)
 
 #define vector_deinit(vector)                                                                                \
-	(free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+	(memory_free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)

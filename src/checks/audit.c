@@ -163,16 +163,13 @@ void audit_image(const struct image *image, const struct audit_options *options,
 	run.audit.guard_size = options->guard_size ? options->guard_size : machine->default_guard_size;
 	run.logs = memory_zeroed(run.threads, sizeof *run.logs);
 
-	bool finished = memory_guard(run_audit, &run);
-
+	run_audit(&run);
 	for (unsigned i = 0; i < run.threads; i++)
 		log_deinit(&run.logs[i]);
-	free(run.logs);
+	memory_free(run.logs);
 	log_deinit(&run.audit.log);
 	exploration_deinit(&run.audit.exploration);
 	program_deinit(&run.audit.program);
-	if (!finished)
-		memory_exhausted();
 }
 
 void audit_result_deinit(struct audit_result *result)

@@ -6,9 +6,13 @@
 #include "cli/output.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+enum {
+	DEEPEST_STACK = 512 << 10
+};
 
 struct run {
 	int argc;
@@ -132,28 +136,46 @@ static enum exit_code dispatch(int count, char **words)
 		       : run_group(count, words);
 }
 
+/*
+ * Under a limit on memory, a stack that cannot grow is a crash. So it is grown at the start to what the
+ * deepest caller needs, which is libdw.
+ */
+__attribute__((noinline)) static void grow_stack(void)
+{
+	volatile char room[DEEPEST_STACK];
+
+	room[0] = 0;
+	(void)room[0];
+}
+
+static void prepare_memory(void)
+{
+	struct rlimit address_space;
+
+	if (getrlimit(RLIMIT_AS, &address_space) != 0 || address_space.rlim_cur == RLIM_INFINITY) {
+		heap_prepare();
+		return;
+	}
+	/* A block of this size is a mapping of its own, so freeing it leaves room for the stack. */
+	memory_free(memory_resize(NULL, DEEPEST_STACK, 1));
+	grow_stack();
+}
+
 static void run_guarded(void *context)
 {
 	struct run *run = context;
 
+	prepare_memory();
 	run->code = dispatch(run->argc - 1, run->argv + 1);
 	if (fflush(stdout) != 0 || ferror(stdout))
 		run->code = cli_fail("cannot write to standard output: %s", strerror(errno));
-}
-
-/* Jansson would otherwise drop a member silently when memory runs out. */
-static void *allocate_for_json(size_t size)
-{
-	return memory_resize(NULL, size, 1);
 }
 
 int main(int argc, char **argv)
 {
 	struct run run = {argc, argv, EXIT_TROUBLE};
 
-	heap_prepare();
 	handle_signals();
-	json_set_alloc_funcs(allocate_for_json, free);
 	if (memory_guard(run_guarded, &run))
 		return run.code;
 	output_remove_temporary();

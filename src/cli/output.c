@@ -2,6 +2,7 @@
 
 #include "base/mapping.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "input/identify.h"
 
 #include <errno.h>
@@ -31,8 +32,8 @@ static bool names_file(const char *path, const struct stat *file)
 
 static bool is_in_folder(const char *path, const char *folder)
 {
-	AUTO_FREE char *real_path = realpath(path, NULL);
-	AUTO_FREE char *real_folder = realpath(folder, NULL);
+	AUTO_FREE char *real_path = path_resolve(path);
+	AUTO_FREE char *real_folder = path_resolve(folder);
 
 	if (!real_path || !real_folder || !string_starts_with(real_path, real_folder))
 		return false;
@@ -90,7 +91,7 @@ bool output_open(struct output *output, const struct invocation *invocation, con
 		cli_fail("%s: this is an input, which is never overwritten; name another output", path);
 		return false;
 	} else {
-		output->final_path = exists ? realpath(path, NULL) : memory_string(path);
+		output->final_path = exists ? path_resolve(path) : memory_string(path);
 		output->stream = output->final_path ? open_temporary(output->final_path, mode) : NULL;
 	}
 	if (output->stream)
@@ -114,7 +115,7 @@ void output_discard(struct output *output)
 		fclose(output->stream);
 	if (output->final_path)
 		output_remove_temporary();
-	free(output->final_path);
+	memory_free(output->final_path);
 	*output = (struct output){0};
 }
 
@@ -132,6 +133,7 @@ static bool finish_file(struct output *output)
 
 enum exit_code output_commit(struct output *output, enum exit_code code)
 {
+	memory_check();
 	/* main() checks standard output once, for every command. */
 	if (output->path && !finish_file(output))
 		code = cli_fail("%s: cannot write: %s", output->path, strerror(errno));

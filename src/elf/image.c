@@ -3,12 +3,24 @@
 #include "base/sorted.h"
 #include "elf/object.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 
 static void initialise_libelf(void)
 {
 	elf_version(EV_CURRENT);
+}
+
+static void end_elf(void *elf)
+{
+	elf_end(elf);
+}
+
+static bool libelf_failed(const char *part, struct error *error)
+{
+	memory_check_errno();
+	return error_set(error, "damaged %s: %s", part, elf_errmsg(-1));
 }
 
 bool image_is_elf(struct span bytes)
@@ -35,9 +47,11 @@ static bool read_header(struct image *image, struct error *error)
 		return truncated(image, "the ELF header", error);
 
 	pthread_once(&once, initialise_libelf);
+	errno = 0;
 	image->elf = elf_memory((char *)ident, image->bytes.size);
+	image->elf_hold = memory_hold(image->elf, end_elf);
 	if (!image->elf || !gelf_getehdr(image->elf, &image->header))
-		return error_set(error, "damaged ELF header: %s", elf_errmsg(-1));
+		return libelf_failed("ELF header", error);
 	image->big_endian = ident[EI_DATA] == ELFDATA2MSB;
 	image->pointer_size = ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	return true;
@@ -79,13 +93,13 @@ static bool read_sections(struct image *image, struct error *error)
 	bool holds_code = false;
 
 	if (image->header.e_shoff && elf_getshdrnum(image->elf, &count) != 0)
-		return error_set(error, "damaged section headers: %s", elf_errmsg(-1));
+		return libelf_failed("section headers", error);
 	for (size_t i = 0; i < count; i++) {
 		struct section section = {.name = ""};
 		const GElf_Shdr *header = &section.header;
 
 		if (!gelf_getshdr(elf_getscn(image->elf, i), &section.header))
-			return error_set(error, "damaged header of section %zu: %s", i, elf_errmsg(-1));
+			return libelf_failed(arena_format(&image->arena, "header of section %zu", i), error);
 		if (header->sh_type != SHT_NOBITS && header->sh_type != SHT_NULL && header->sh_size) {
 			section.bytes = span_slice(image->bytes, header->sh_offset, header->sh_size);
 			if (!section.bytes.data)
@@ -107,13 +121,13 @@ static bool read_segments(struct image *image, struct error *error)
 	size_t count = 0;
 
 	if (image->header.e_phnum && elf_getphdrnum(image->elf, &count) != 0)
-		return error_set(error, "damaged program headers: %s", elf_errmsg(-1));
+		return libelf_failed("program headers", error);
 	for (size_t i = 0; i < count; i++) {
 		struct segment segment;
 		const GElf_Phdr *header = &segment.header;
 
 		if (!gelf_getphdr(image->elf, (int)i, &segment.header))
-			return error_set(error, "damaged header of segment %zu: %s", i, elf_errmsg(-1));
+			return libelf_failed(arena_format(&image->arena, "header of segment %zu", i), error);
 		segment.bytes = span_slice(image->bytes, header->p_offset, header->p_filesz);
 		/* A debug file keeps the program headers of the file that it was cut from. */
 		if (header->p_type == PT_LOAD && header->p_filesz && !segment.bytes.data &&
@@ -189,7 +203,7 @@ void image_close(struct image *image)
 	vector_deinit(&image->regions);
 	vector_deinit(&image->dynamic);
 	arena_deinit(&image->arena);
-	elf_end(image->elf);
+	memory_free(image->elf_hold);
 	*image = (struct image){0};
 }
 

@@ -55,6 +55,7 @@ struct image {
 	uint64_t got_address;
 
 	Elf *elf;
+	struct hold *elf_hold;
 	struct arena arena;
 };
 

@@ -4,6 +4,7 @@
 #include "elf/relocate.h"
 #include "elf/relocation_table.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum {
@@ -14,7 +15,13 @@ enum {
 
 Elf_Data *object_section_data(const struct image *image, const struct section *section)
 {
-	return elf_getdata(elf_getscn(image->elf, (size_t)(section - image->sections.items)), NULL);
+	errno = 0;
+
+	Elf_Data *data = elf_getdata(elf_getscn(image->elf, (size_t)(section - image->sections.items)), NULL);
+
+	if (!data)
+		memory_check_errno();
+	return data;
 }
 
 struct symbol_entries object_symbol_entries(const struct image *image, const struct section *section)

@@ -2,6 +2,8 @@
 
 #include "base/sorted.h"
 
+#include <errno.h>
+
 /* Labels inside a function can hide its symbol from a search by address, but only so many. */
 enum {
 	MOST_LABELS_SKIPPED = 256
@@ -13,7 +15,13 @@ Elf_Data *symbols_table_data(const struct image *image, uint64_t address, uint64
 
 	if (bytes.size == 0 || image_is_relocatable(image))
 		return NULL;
-	return elf_getdata_rawchunk(image->elf, bytes.data - image->bytes.data, size, type);
+	errno = 0;
+
+	Elf_Data *data = elf_getdata_rawchunk(image->elf, bytes.data - image->bytes.data, size, type);
+
+	if (!data)
+		memory_check_errno();
+	return data;
 }
 
 /* The last chain of a GNU hash table ends at the last symbol. */

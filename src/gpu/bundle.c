@@ -203,7 +203,7 @@ uint8_t *gpu_bundle_decompress(const struct gpu_compression *compression, struct
 			return plain;
 		error_set(error, "wrong hash: the decompressed bytes are not those that were compressed");
 	}
-	free(plain);
+	memory_free(plain);
 	return NULL;
 }
 

@@ -201,8 +201,8 @@ void gpu_diff_compute(struct gpu_diff *diff, struct gpu_kernel_table *table, siz
 	if (diff->changes.count)
 		qsort_r(diff->changes.items, diff->changes.count, sizeof(struct gpu_change), by_kind_and_name,
 			table);
-	free(comparison.is_alone[OLD]);
-	free(comparison.is_alone[NEW]);
+	memory_free(comparison.is_alone[OLD]);
+	memory_free(comparison.is_alone[NEW]);
 }
 
 void gpu_diff_deinit(struct gpu_diff *diff)

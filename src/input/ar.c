@@ -237,8 +237,8 @@ static bool next_member(struct reader *reader, struct member *member)
 
 static void destroy_ar(struct reader *reader)
 {
-	free(((struct ar_reader *)reader)->long_names);
-	free(reader);
+	memory_free(((struct ar_reader *)reader)->long_names);
+	memory_free(reader);
 }
 
 struct reader *reader_for_ar(struct stream *input, enum file_format format)

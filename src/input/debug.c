@@ -6,6 +6,7 @@
 #include "input/debug_sections.h"
 
 #include <dwarf.h>
+#include <errno.h>
 
 /* Code that one compilation unit describes. */
 struct unit_range {
@@ -30,6 +31,7 @@ struct debug_data {
 	bool lines_loaded;
 	struct debug_sections sections;
 	VECTOR(struct unit_range) ranges;
+	Dwarf_Off latest_unit; /* that was asked for a line */
 	struct arena paths;
 };
 
@@ -51,7 +53,7 @@ void debug_destroy(struct debug_data *debug)
 	symbols_deinit(&debug->symbols);
 	debug_file_close(&debug->mini);
 	debug_file_close(&debug->separate);
-	free(debug);
+	memory_free(debug);
 }
 
 const char *debug_warning(const struct debug_data *debug)
@@ -110,6 +112,17 @@ static void add_ranges(struct debug_data *debug, Dwarf_Die *unit, size_t *budget
 			vector_push(&debug->ranges, (struct unit_range){start, end, dwarf_dieoffset(unit)});
 }
 
+static bool next_unit(struct debug_data *debug, Dwarf_CU **unit, Dwarf_Die *root)
+{
+	debug_sections_make_room();
+
+	int status = dwarf_get_units(debug->sections.dwarf, *unit, unit, NULL, NULL, root, NULL);
+
+	if (status < 0)
+		memory_check_errno();
+	return status == 0;
+}
+
 /* Clang writes no .debug_aranges, so the units themselves are asked. */
 static void load_lines(struct debug_data *debug)
 {
@@ -130,7 +143,7 @@ static void load_lines(struct debug_data *debug)
 	/* Damaged units could all share one long list. No real file has more ranges than bytes. */
 	size_t budget = holder->bytes.size;
 
-	while (dwarf_get_units(debug->sections.dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0)
+	while (next_unit(debug, &unit, &root))
 		if (root.addr)
 			add_ranges(debug, &root, &budget);
 	sorted_sort(SORTED(&debug->ranges));
@@ -190,10 +203,16 @@ bool debug_find_line(struct debug_data *debug, uint64_t address, struct source_l
 
 	if (!range || address >= range->end || !dwarf_offdie(debug->sections.dwarf, range->unit, &root))
 		return false;
+	if (range->unit != debug->latest_unit)
+		debug_sections_make_room();
+	debug->latest_unit = range->unit;
+	errno = 0;
 
 	Dwarf_Line *row = dwarf_getsrc_die(&root, address);
 	const char *file = dwarf_linesrc(row, NULL, NULL);
 
+	if (!row)
+		memory_check_errno();
 	dwarf_lineno(row, &number);
 	dwarf_linecol(row, &column);
 	if (!file || number <= 0)

@@ -1,10 +1,12 @@
 #include "input/debug_file.h"
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "elf/note.h"
 #include "input/reader.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <zlib.h>
 
@@ -28,7 +30,7 @@ void debug_file_close(struct debug_file *file)
 {
 	image_close(&file->image);
 	mapping_close(&file->mapping);
-	free(file->memory);
+	memory_free(file->memory);
 	file->memory = NULL;
 }
 
@@ -90,8 +92,11 @@ __attribute__((format(printf, 2, 3))) static bool try_path(struct search *search
 	AUTO_FREE char *path = memory_vformat(format, arguments);
 	va_end(arguments);
 
-	if (!mapping_open(&file->mapping, path, &error))
+	errno = 0;
+	if (!mapping_open(&file->mapping, path, &error)) {
+		memory_check_errno();
 		return false;
+	}
 	if (!open_image(file, file->mapping.bytes, search->image, &error))
 		error_set(search->warning, "ignored the debug file %s: %s", path, error.message);
 	else if (belongs_to_image(search))
@@ -155,7 +160,7 @@ bool debug_file_find(struct debug_file *file, const struct image *image, const c
 	if (!read_link(&search))
 		return false;
 
-	AUTO_FREE char *real_path = path ? realpath(path, NULL) : NULL;
+	AUTO_FREE char *real_path = path ? path_resolve(path) : NULL;
 
 	search.home = real_path ? dirname(real_path) : NULL;
 	if (search.home && (try_path(&search, "%s/%s", search.home, search.link_name) ||

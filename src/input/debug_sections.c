@@ -2,9 +2,15 @@
 
 #include "elf/debug_section.h"
 
+#include <errno.h>
+
 static const char *const needed_names[] = {
 	".debug_info", ".debug_abbrev", ".debug_line",     ".debug_line_str",    ".debug_str",
 	".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_str_offsets",
+};
+
+enum {
+	LIBDW_HEADROOM = 256 << 10
 };
 
 /* The stand-in has the null section, these, and the section names. */
@@ -44,8 +50,7 @@ static size_t section_header_offset(size_t index)
 	return sizeof(Elf64_Ehdr) + index * sizeof(Elf64_Shdr);
 }
 
-/* Every section is empty until its Elf_Data is pointed at the real contents. */
-static void write_stand_in(struct buffer *file, bool big_endian)
+static void write_headers(struct buffer *file, bool big_endian)
 {
 	const uint8_t order = big_endian ? ELFDATA2MSB : ELFDATA2LSB;
 	const uint8_t ident[] = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, order, EV_CURRENT};
@@ -69,29 +74,65 @@ static void write_stand_in(struct buffer *file, bool big_endian)
 	SET_FIELD(file, names_header, Elf64_Shdr, sh_size, file->bytes.count - names_start);
 }
 
+/* A section that the image lacks stays empty. */
+static bool copy_section(struct buffer *file, size_t needed, const struct image *image, struct error *error)
+{
+	const struct section *section = find_section(image, needed_names[needed]);
+	const size_t header = section_header_offset(needed + 1);
+	CLEANUP(arena_deinit) struct arena unpacked = {0};
+	Elf_Data data = {0};
+
+	if (section && !debug_section_load(image, section, &unpacked, &data))
+		return error_set(error, "%s is damaged or too large", section->name);
+	if (strcmp(strrchr(needed_names[needed], '_'), "_str") == 0)
+		cut_after_last_string(&data);
+	SET_FIELD(file, header, Elf64_Shdr, sh_offset, file->bytes.count);
+	SET_FIELD(file, header, Elf64_Shdr, sh_size, data.d_size);
+	buffer_append(file, data.d_buf, data.d_size);
+	return true;
+}
+
+static void end_handles(void *resource)
+{
+	struct debug_sections *sections = resource;
+
+	dwarf_end(sections->dwarf);
+	elf_end(sections->stand_in);
+}
+
+__attribute__((noreturn)) static void leave_libdw(void)
+{
+	memory_exhausted();
+}
+
+void debug_sections_make_room(void)
+{
+	memory_free(memory_resize(NULL, LIBDW_HEADROOM, 1));
+	errno = 0;
+}
+
 bool debug_sections_open(struct debug_sections *sections, const struct image *image, struct error *error)
 {
-	write_stand_in(&sections->headers, image->big_endian);
-	sections->stand_in = elf_memory((char *)sections->headers.bytes.items, sections->headers.bytes.count);
-	for (size_t i = 0; i < NEEDED_COUNT; i++) {
-		const struct section *section = find_section(image, needed_names[i]);
-		Elf_Data *data = elf_getdata(elf_getscn(sections->stand_in, i + 1), NULL);
-
-		if (!data)
-			return error_set(error, "%s", elf_errmsg(-1));
-		if (section && !debug_section_load(image, section, &sections->copies, data))
-			return error_set(error, "%s is damaged or too large", section->name);
-		if (strcmp(strrchr(needed_names[i], '_'), "_str") == 0)
-			cut_after_last_string(data);
+	write_headers(&sections->file, image->big_endian);
+	for (size_t i = 0; i < NEEDED_COUNT; i++)
+		if (!copy_section(&sections->file, i, image, error))
+			return false;
+	sections->hold = memory_hold(sections, end_handles);
+	debug_sections_make_room();
+	sections->stand_in = elf_memory((char *)sections->file.bytes.items, sections->file.bytes.count);
+	if (sections->stand_in)
+		sections->dwarf = dwarf_begin_elf(sections->stand_in, DWARF_C_READ, NULL);
+	if (!sections->dwarf) {
+		memory_check_errno();
+		return error_set(error, "%s", dwarf_errmsg(-1));
 	}
-	sections->dwarf = dwarf_begin_elf(sections->stand_in, DWARF_C_READ, NULL);
-	return sections->dwarf || error_set(error, "%s", dwarf_errmsg(-1));
+	/* This handler must not return, and libdw's own would exit as if there were findings. */
+	dwarf_new_oom_handler(sections->dwarf, leave_libdw);
+	return true;
 }
 
 void debug_sections_close(struct debug_sections *sections)
 {
-	dwarf_end(sections->dwarf);
-	elf_end(sections->stand_in);
-	buffer_deinit(&sections->headers);
-	arena_deinit(&sections->copies);
+	memory_free(sections->hold);
+	buffer_deinit(&sections->file);
 }

@@ -11,6 +11,7 @@ enum {
 struct gzip_stream {
 	struct stream stream;
 	z_stream inflater;
+	struct hold *hold;
 	bool between_parts; /* a file may be several gzip files joined, and padded with zeros */
 	uint8_t block[STREAM_BLOCK_SIZE];
 };
@@ -54,9 +55,14 @@ static size_t produce_gzip(struct stream *stream, uint8_t *buffer, size_t size)
 	return size - inflater->avail_out;
 }
 
+static void end_inflater(void *inflater)
+{
+	inflateEnd(inflater);
+}
+
 static void release_gzip(struct stream *stream)
 {
-	inflateEnd(&((struct gzip_stream *)stream)->inflater);
+	memory_free(((struct gzip_stream *)stream)->hold);
 }
 
 struct stream *decompress_gzip(struct stream *source)
@@ -67,5 +73,6 @@ struct stream *decompress_gzip(struct stream *source)
 	stream_attach(&gzip->stream, source);
 	if (inflateInit2(&gzip->inflater, MAX_WBITS + EXPECT_GZIP_HEADER) != Z_OK)
 		stream_fail(&gzip->stream, "not enough memory to unpack it");
+	gzip->hold = memory_hold(&gzip->inflater, end_inflater);
 	return &gzip->stream;
 }

@@ -6,7 +6,6 @@ tool_sources += files(
   'gzip.c',
   'identify.c',
   'libarchive.c',
-  'libarchive_loader.c',
   'stream.c',
   'text_file.c',
   'unpack.c',

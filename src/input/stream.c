@@ -82,7 +82,7 @@ void stream_destroy(struct stream *stream)
 	if (stream->release)
 		stream->release(stream);
 	stream_destroy(stream->source);
-	free(stream);
+	memory_free(stream);
 }
 
 static void count_unpacked(struct monitor *monitor, size_t size)
@@ -152,7 +152,7 @@ bool stream_may_load(struct stream *stream, uint64_t size)
 /* A file too large for this machine's memory fails alone, so the memory guard is not used. */
 static bool resize(struct stream *stream, uint8_t **bytes, size_t size)
 {
-	uint8_t *resized = realloc(*bytes, MAX(size, 1));
+	uint8_t *resized = memory_try_resize(*bytes, size);
 
 	if (!resized)
 		return stream_fail(stream, "not enough memory to unpack it");
@@ -174,6 +174,6 @@ void *stream_load(struct stream *stream, size_t *size)
 	}
 	if (!stream->monitor->failed && resize(stream, &bytes, *size))
 		return bytes;
-	free(bytes);
+	memory_free(bytes);
 	return NULL;
 }

@@ -1,5 +1,7 @@
 #include "input/text_file.h"
 
+#include "base/memory.h"
+
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -16,6 +18,11 @@ static bool read_stream(struct text_file *file, FILE *stream, struct error *erro
 	}
 	file->bytes = buffer_span(&file->piped);
 	return !ferror(stream) || error_set(error, "%m");
+}
+
+static void close_stream(void *stream)
+{
+	fclose(stream);
 }
 
 bool text_file_open(struct text_file *file, const char *path, struct error *error)
@@ -37,10 +44,9 @@ bool text_file_open(struct text_file *file, const char *path, struct error *erro
 	if (!stream)
 		return error_set(error, "%m");
 
-	bool read = read_stream(file, stream, error);
+	AUTO_FREE struct hold *hold = memory_hold(stream, close_stream);
 
-	fclose(stream);
-	return read;
+	return read_stream(file, stream, error);
 }
 
 void text_file_close(struct text_file *file)

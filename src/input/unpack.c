@@ -64,8 +64,8 @@ static void pop_level(struct unpacker *unpacker)
 		level->reader->destroy(level->reader);
 	stream_destroy(level->stream);
 	mapping_close(&level->mapping);
-	free(level->zip_bytes);
-	free(level->path);
+	memory_free(level->zip_bytes);
+	memory_free(level->path);
 	unpacker->depth--;
 }
 
@@ -324,5 +324,5 @@ void unpacker_destroy(struct unpacker *unpacker)
 {
 	while (unpacker && unpacker->depth)
 		pop_level(unpacker);
-	free(unpacker);
+	memory_free(unpacker);
 }

@@ -36,8 +36,21 @@ struct walk {
 	uint64_t digest;
 	struct disk_file file;
 	struct unpacker *unpacker;
-	locale_t utf8; /* libarchive converts names to the thread's character set, or loses them */
+	locale_t utf8;     /* libarchive converts names to the thread's character set, or loses them */
+	struct hold *hold; /* on `tree` and `utf8` */
 };
+
+static void release_tree_and_locale(void *resource)
+{
+	struct walk *walk = resource;
+
+	if (walk->tree)
+		fts_close(walk->tree);
+	if (walk->utf8 && uselocale(NULL) == walk->utf8)
+		uselocale(LC_GLOBAL_LOCALE);
+	if (walk->utf8)
+		freelocale(walk->utf8);
+}
 
 static uint64_t file_key(const struct stat *status)
 {
@@ -210,6 +223,9 @@ struct walk *walk_create(char *const *paths, size_t count, const struct walk_opt
 		.digest = HASH_SEED,
 		.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL),
 	};
+	if (!walk->utf8)
+		memory_check_errno();
+	walk->hold = memory_hold(walk, release_tree_and_locale);
 	for (size_t i = 0; i < count; i++)
 		if (stat(paths[i], &status) == 0 && S_ISREG(status.st_mode))
 			*map_insert(&walk->sightings, file_key(&status)) = KEPT_FOR_OPERAND;
@@ -224,20 +240,17 @@ uint64_t walk_digest(const struct walk *walk)
 void walk_destroy(struct walk *walk)
 {
 	unpacker_destroy(walk->unpacker);
-	if (walk->tree)
-		fts_close(walk->tree);
-	if (walk->utf8)
-		freelocale(walk->utf8);
+	memory_free(walk->hold);
 	map_deinit(&walk->sightings);
-	free(walk);
+	memory_free(walk);
 }
 
 void walk_item_deinit(struct walk_item *item)
 {
 	mapping_close(&item->mapping);
-	free(item->memory);
-	free(item->message);
-	free(item->path);
+	memory_free(item->memory);
+	memory_free(item->message);
+	memory_free(item->path);
 	*item = (struct walk_item){0};
 }
 

@@ -45,10 +45,8 @@ struct decode_cache *decode_cache_create(const struct machine *machine, insn_mar
 	if (!machine->number_fields)
 		return NULL;
 
-	struct decode_cache *cache = aligned_alloc(_Alignof(struct decode_cache), sizeof *cache);
+	struct decode_cache *cache = memory_aligned(_Alignof(struct decode_cache), sizeof *cache);
 
-	if (!cache)
-		memory_exhausted();
 	cache->machine = machine;
 	cache->mark = mark;
 	cache->mark_context = mark_context;

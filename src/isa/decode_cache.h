@@ -47,7 +47,7 @@ struct decode_cache {
 	const void *mark_context;
 };
 
-/* NULL if the machine has no number fields. Release it with free(). */
+/* NULL if the machine has no number fields. Release it with memory_free(). */
 struct decode_cache *decode_cache_create(const struct machine *machine, insn_marker *mark,
 					 const void *mark_context);
 

@@ -99,19 +99,32 @@ static json_t *read_value(struct document *document, unsigned depth)
 	}
 }
 
+static void release_parser(void *resource)
+{
+	struct document *document = resource;
+
+	yaml_event_delete(&document->event);
+	yaml_parser_delete(&document->parser);
+}
+
 json_t *yaml_to_fields(struct span text)
 {
-	struct document document = {0};
-
 	if (text.size == 0)
 		return NULL;
-	if (!yaml_parser_initialize(&document.parser))
+
+	AUTO_FREE struct document *document = memory_zeroed(1, sizeof *document);
+
+	if (!yaml_parser_initialize(&document->parser))
 		memory_exhausted();
-	yaml_parser_set_input_string(&document.parser, text.data, text.size);
 
-	json_t *value = advance(&document) ? read_value(&document, 0) : NULL;
+	struct hold *hold = memory_hold(document, release_parser);
 
-	yaml_event_delete(&document.event);
-	yaml_parser_delete(&document.parser);
+	yaml_parser_set_input_string(&document->parser, text.data, text.size);
+
+	json_t *value = advance(document) ? read_value(document, 0) : NULL;
+
+	if (document->parser.error == YAML_MEMORY_ERROR)
+		memory_exhausted();
+	memory_free(hold);
 	return value;
 }

@@ -10,7 +10,7 @@ void address_set_init(struct address_set *set, const struct code *code)
 
 void address_set_deinit(struct address_set *set)
 {
-	free((void *)set->words);
+	memory_free((void *)set->words);
 	set->words = NULL;
 }
 

@@ -248,7 +248,7 @@ static void explorer_deinit(struct explorer *explorer)
 		vector_deinit(&worker->incomplete);
 		vector_deinit(&worker->covered);
 	}
-	free(explorer->workers);
+	memory_free(explorer->workers);
 	vector_deinit(&explorer->round);
 	vector_deinit(&explorer->gaps);
 }
@@ -275,11 +275,9 @@ void explore(struct exploration *exploration, const struct program *program, uns
 		.workers = memory_zeroed(MAX(threads, 1), sizeof(struct explorer_worker)),
 		.work_left = exploration_work_limit(program),
 	};
-	bool finished = memory_guard(run_rounds, &explorer);
 
+	run_rounds(&explorer);
 	explorer_deinit(&explorer);
-	if (!finished)
-		memory_exhausted();
 }
 
 void exploration_deinit(struct exploration *exploration)

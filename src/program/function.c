@@ -32,12 +32,12 @@ void function_builder_destroy(struct function_builder *builder)
 	arena_deinit(&builder->graph_arena);
 	unwind_view_deinit(&builder->unwind);
 	return_finder_deinit(&builder->returns);
-	free(builder->decoder);
+	memory_free(builder->decoder);
 	paths_deinit(&builder->paths);
 	vector_deinit(&builder->insns);
 	vector_deinit(&builder->exits);
 	vector_deinit(&builder->reached_by);
-	free(builder->window);
+	memory_free(builder->window);
 	map_deinit(&builder->far_insns);
 	map_deinit(&builder->entered);
 	map_deinit(&builder->callee_writes);
@@ -54,7 +54,7 @@ void function_builder_destroy(struct function_builder *builder)
 	vector_deinit(&builder->taken_addresses);
 	vector_deinit(&builder->labels);
 	map_deinit(&builder->label_set);
-	free(builder);
+	memory_free(builder);
 }
 
 struct arena *function_builder_arena(struct function_builder *builder)
@@ -88,7 +88,7 @@ static void size_window(struct function_builder *builder)
 	if (needed > builder->window_capacity) {
 		uint32_t *window = memory_zeroed(2 * needed, sizeof *window);
 
-		free(builder->window);
+		memory_free(builder->window);
 		builder->window = window;
 		builder->window_capacity = 2 * needed;
 	}

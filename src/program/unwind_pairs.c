@@ -222,8 +222,8 @@ static struct side side_of(const struct unwind_file *file)
 
 static void side_deinit(struct side *side)
 {
-	free(side->partners);
-	free(side->shapes);
+	memory_free(side->partners);
+	memory_free(side->shapes);
 	vector_deinit(&side->candidates);
 }
 

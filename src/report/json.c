@@ -6,6 +6,22 @@
 #include <assert.h>
 #include <inttypes.h>
 
+/* Jansson drops a member silently when it gets no memory, so the job must not go on for long. */
+static void *allocate_for_jansson(size_t size)
+{
+	void *memory = memory_try_resize(NULL, size);
+
+	if (!memory)
+		memory_exhausted_later();
+	return memory;
+}
+
+/* The allocator is global, and must be set before any value is made. */
+__attribute__((constructor)) static void set_jansson_allocator(void)
+{
+	json_set_alloc_funcs(allocate_for_jansson, memory_free);
+}
+
 static void start_member(struct json_stream *stream, const char *key)
 {
 	fprintf(stream->file, "%s\n%*s", stream->has_members ? "," : "", (int)stream->depth, "");
@@ -78,8 +94,10 @@ void json_stream_end(struct json_stream *stream)
 json_t *json_text_span(struct span text)
 {
 	AUTO_FREE char *utf8 = text_to_utf8(text);
+	json_t *string = json_string_nocheck(utf8);
 
-	return json_string_nocheck(utf8);
+	memory_check();
+	return string;
 }
 
 json_t *json_text(const char *text)

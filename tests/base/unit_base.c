@@ -172,8 +172,52 @@ TEST(a_worker_out_of_memory_takes_the_callers_guard)
 	struct arena arenas[2] = {0};
 
 	assert_false(memory_guard(run_greedy_loop, arenas));
-	arena_deinit(&arenas[0]);
-	arena_deinit(&arenas[1]);
+}
+
+static void count_release(void *counter)
+{
+	++*(unsigned *)counter;
+}
+
+struct nested_jobs {
+	char *outer_text;
+	unsigned releases;
+};
+
+static void hold_and_finish(void *context)
+{
+	struct nested_jobs *jobs = context;
+
+	memory_hold(&jobs->releases, count_release);
+	assert_int_equal((uintptr_t)memory_aligned(256, 1) % 256, 0);
+}
+
+static void grow_outer_text_and_fail(void *context)
+{
+	struct nested_jobs *jobs = context;
+
+	jobs->outer_text = memory_resize(jobs->outer_text, 1 << 20, 1);
+	assert_true(memory_guard(hold_and_finish, jobs));
+	assert_int_equal(jobs->releases, 0);
+	memory_exhausted_later();
+}
+
+static void outlive_a_failure(void *context)
+{
+	struct nested_jobs *jobs = context;
+
+	jobs->outer_text = memory_string("kept");
+	assert_false(memory_guard(grow_outer_text_and_fail, jobs));
+}
+
+TEST(an_abandoned_job_frees_what_it_owns_and_no_more)
+{
+	struct nested_jobs jobs = {0};
+
+	assert_true(memory_guard(outlive_a_failure, &jobs));
+	assert_int_equal(jobs.releases, 1);
+	assert_string_equal(jobs.outer_text, "kept");
+	memory_free(jobs.outer_text);
 }
 
 int main(void)
@@ -187,6 +231,7 @@ int main(void)
 		cmocka_unit_test(hostile_names_become_text),
 		cmocka_unit_test(lines_are_numbered_whatever_their_ending),
 		cmocka_unit_test(a_worker_out_of_memory_takes_the_callers_guard),
+		cmocka_unit_test(an_abandoned_job_frees_what_it_owns_and_no_more),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -96,18 +96,6 @@ def test_damaged_zip_member_is_an_error_and_the_rest_is_read(tmp_path):
     assert "CRC" in details(items, "error")["x.zip!a.so"] and list(details(items, "file")) == ["x.zip!b.so"]
 
 
-@pytest.mark.parametrize("name, contents", [
-    ("a.tar", tar({"a.so": b"\x7fELF"})), ("a.zip", zip_of({"a.so": b"\x7fELF"})),
-    ("a.so.xz", lzma.compress(b"\x7fELF")),
-], ids=["tar", "zip", "xz"])
-def test_without_libarchive_a_package_is_an_error(tmp_path, monkeypatch, name, contents):
-    (tmp_path / name).write_bytes(contents)
-    (tmp_path / "libarchive.so.13").write_text("no library")
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    [item] = walk(tmp_path, name)
-    assert item.kind == "error" and "needs libarchive.so.13" in item.detail
-
-
 def test_wiped_tar_header_is_an_error(tmp_path):
     write(tmp_path, {"x.tar": tar(SMALL)[:3072] + bytes(512) + tar(SMALL)[3584:]})
     assert "damaged tar archive" in details(walk(tmp_path, "x.tar"), "error")["x.tar"]

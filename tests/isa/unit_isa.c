@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "base/util.h"
 #include "invariants.h"
 #include "isa/decode_cache.h"
@@ -91,7 +92,7 @@ TEST(cached_decoding_is_plain_decoding)
 		if (i % 3 != 0)
 			word ^= (uint32_t)random_next(&seed) & (i % 3 == 1 ? 0x7ffe0 : UINT32_MAX);
 	}
-	free(cache);
+	memory_free(cache);
 }
 
 static size_t padding(const struct machine *machine, const char *bytes, size_t available)

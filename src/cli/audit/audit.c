@@ -3,6 +3,7 @@
 #include "api/check_list.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "cli/audit/scan.h"
 #include "report/audit/path.h"
 
@@ -102,7 +103,7 @@ static void find_directories(const struct invocation *invocation, struct shard *
 		if (!is_directory(operand))
 			continue;
 
-		AUTO_FREE char *real = realpath(operand, NULL);
+		AUTO_FREE char *real = path_resolve(operand);
 		bool is_new = real != NULL;
 
 		vector_for_each (earlier, &resolved)

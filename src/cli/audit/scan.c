@@ -75,8 +75,8 @@ static void finish_disk_file(struct scan *scan)
 		progress_hide(&scan->progress);
 		reporting_add_error(scan->reporting, file->path, file->ordinal, message);
 	}
-	free(file->example);
-	free(file->path);
+	memory_free(file->example);
+	memory_free(file->path);
 	*file = (struct disk_file){0};
 }
 
@@ -95,7 +95,7 @@ static void follow_disk_file(struct scan *scan, const struct job *job)
 	}
 	file->must_hold_code &= record->status == FILE_SKIPPED;
 	if (file->must_hold_code && (!file->example || (job->is_elf && !file->example_is_elf))) {
-		free(file->example);
+		memory_free(file->example);
 		file->example = memory_string(record->message);
 		file->example_is_elf = job->is_elf;
 	}

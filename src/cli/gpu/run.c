@@ -104,7 +104,7 @@ static void visit_item(struct visit *visit, const struct walk_item *item)
 
 static void forget_archive(struct visit *visit)
 {
-	free(visit->empty_archive);
+	memory_free(visit->empty_archive);
 	visit->empty_archive = NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "report/optimize/optimize.h"
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "cli/elf_file.h"
 #include "cli/output.h"
 #include "input/text_file.h"
@@ -70,7 +71,7 @@ static bool add_profile(struct inputs *inputs, const struct invocation *invocati
 	CLEANUP(profile_deinit) struct profile profile = {0};
 	const char *given_name = invocation_value(invocation, &option_profiled_as);
 	/* perf records the name that links lead to. */
-	AUTO_FREE char *real_path = realpath(inputs->file.path, NULL);
+	AUTO_FREE char *real_path = path_resolve(inputs->file.path);
 	const char *path = real_path ? real_path : inputs->file.path;
 	struct profile_subject subject = {&inputs->file.image, &inputs->symbols,
 					  basename(given_name ? given_name : path)};

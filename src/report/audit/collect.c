@@ -5,7 +5,6 @@
 #include "elf/note.h"
 #include "report/audit/listing.h"
 
-/* Owns all that must be released if memory runs out half-way. */
 struct collector {
 	struct file_record *file;
 	struct span bytes;
@@ -103,9 +102,8 @@ static void keep_result(struct collector *collector)
 	}
 }
 
-static void collect(void *context)
+static void collect(struct collector *collector)
 {
-	struct collector *collector = context;
 	struct error error;
 
 	if (!image_open(&collector->image, collector->bytes, &error)) {
@@ -123,16 +121,25 @@ static void collect(void *context)
 	collector->file->warning = record_string(collector->file, debug_warning(collector->debug));
 }
 
+static void collect_guarded(void *context)
+{
+	struct collector *collector = context;
+
+	collect(collector);
+	debug_destroy(collector->debug);
+	audit_result_deinit(&collector->result);
+	image_close(&collector->image);
+}
+
 void collect_file(struct file_record *file, struct span bytes, const char *disk_path,
 		  const struct collect_options *options)
 {
 	struct collector collector = {
 		.file = file, .bytes = bytes, .disk_path = disk_path, .options = options};
-	bool finished = memory_guard(collect, &collector);
+	struct file_record without_results = *file;
 
-	debug_destroy(collector.debug);
-	audit_result_deinit(&collector.result);
-	image_close(&collector.image);
-	if (!finished)
+	if (!memory_guard(collect_guarded, &collector)) {
+		*file = without_results;
 		record_set_unchecked(file, FILE_ERROR, "out of memory");
+	}
 }

@@ -3,13 +3,13 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "report/audit/identity.h"
 #include "report/audit/path.h"
 #include "report/audit/rules.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #define SARIF_SCHEMA                                                                                         \
 	"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -39,7 +39,7 @@ static json_t *make_message(const char *text)
 /* Services resolve relative references against the checkout, which is taken to be the current directory. */
 static const char *relative_to_checkout(const char *path)
 {
-	AUTO_FREE char *checkout = path[0] == '/' ? getcwd(NULL, 0) : memory_string(".");
+	AUTO_FREE char *checkout = path[0] == '/' ? path_resolve(".") : memory_string(".");
 
 	if (!checkout || strcmp(checkout, "/") == 0 || !path_is_within(path, checkout) ||
 	    !path[strlen(checkout)])

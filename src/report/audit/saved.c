@@ -67,6 +67,7 @@ static json_t *take_value(struct scanner *scanner)
 	json_t *value = json_loadb((const char *)text.data + scanner->offset, text.size - scanner->offset,
 				   JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &outcome);
 
+	memory_check();
 	scanner->offset = MIN(scanner->offset + (unsigned)outcome.position, text.size);
 	if (value)
 		return value;
@@ -210,6 +211,7 @@ void saved_read(const struct saved_entry *entry, struct file_record *file)
 	json_auto_t *object = json_loadb((const char *)entry->text.data, entry->text.size, 0, NULL);
 	struct error error;
 
+	memory_check();
 	if (!record_from_json(file, object, &error))
 		record_set_unchecked(file, FILE_ERROR, "the report changed while it was being read");
 }

@@ -19,6 +19,6 @@ const char *kernel_names_shown(struct kernel_names *names, uint32_t index)
 void kernel_names_deinit(struct kernel_names *names)
 {
 	vector_for_each (name, &names->shown)
-		free(*name);
+		memory_free(*name);
 	vector_deinit(&names->shown);
 }

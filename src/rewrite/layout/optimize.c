@@ -130,7 +130,7 @@ static void plan_deinit(struct plan *plan)
 		vector_deinit(&function->order);
 	}
 	pointers_deinit(&plan->pointers);
-	free(plan->fde_reasons);
+	memory_free(plan->fde_reasons);
 	vector_deinit(&plan->probes);
 	vector_deinit(&plan->arrivals.list);
 	vector_deinit(&plan->functions);

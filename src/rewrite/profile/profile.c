@@ -1,5 +1,6 @@
 #include "rewrite/profile/profile.h"
 
+#include "base/memory.h"
 #include "base/sorted.h"
 #include "base/text.h"
 #include "elf/note.h"
@@ -69,7 +70,7 @@ bool profile_read(struct profile *profile, struct span text, const struct profil
 	sorted_sort(SORTED(&profile->branches.list));
 	sorted_sort(SORTED(&profile->runs.list));
 	sorted_sort(SORTED(&profile->samples.list));
-	free(reader.build_id);
+	memory_free(reader.build_id);
 	lines_deinit(&reader.lines);
 	vector_deinit(&reader.fields);
 	map_deinit(&reader.branch_index);

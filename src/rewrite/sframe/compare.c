@@ -172,7 +172,7 @@ void sframe_check_against_cfi(struct sframe_check *check, const struct sframe_fi
 	}
 	report_missing(&comparison);
 
-	free(comparison.covered);
+	memory_free(comparison.covered);
 	cfi_text_deinit(&comparison.text);
 	cfi_rows_deinit(&comparison.rows);
 	cfi_table_deinit(&comparison.cfi);

@@ -60,6 +60,11 @@ static bool open_table(const struct sframe_source *source, struct elfvet_sframe 
 				    damage.offset, damage.cause);
 }
 
+static void close_table(void *table)
+{
+	elfvet_sframe_close(table);
+}
+
 /* How many of the table's functions begin where the rest of the file has one. */
 static size_t count_known_starts(const struct sframe_file *file, const struct cfi_table *cfi,
 				 const struct elfvet_sframe *table)
@@ -85,16 +90,20 @@ static void resolve_starts(struct sframe_file *file, struct sframe_source source
 	source.starts_from_field = true;
 	if (!open_table(&source, &other, &ignored))
 		return;
+
+	struct hold *other_hold = memory_hold(other, close_table);
+
 	unwind_tables_load(&cfi, file->image);
 
 	size_t from_header = count_known_starts(file, &cfi, file->table);
 	size_t from_field = count_known_starts(file, &cfi, other);
 
 	if (from_field > from_header || (from_field == from_header && other->part_count > 1)) {
-		elfvet_sframe_close(file->table);
+		memory_free(file->table_hold);
 		file->table = other;
+		file->table_hold = other_hold;
 	} else {
-		elfvet_sframe_close(other);
+		memory_free(other_hold);
 	}
 	cfi_table_deinit(&cfi);
 }
@@ -111,6 +120,7 @@ bool sframe_file_open(struct sframe_file *file, const struct image *image, const
 	source.may_be_segment = !file->section;
 	if (!open_table(&source, &file->table, error))
 		return false;
+	file->table_hold = memory_hold(file->table, close_table);
 	symbols_load(&file->symbols, image);
 	if (!source.starts_from_field && sframe_starts_are_ambiguous(file->table))
 		resolve_starts(file, source);
@@ -119,6 +129,6 @@ bool sframe_file_open(struct sframe_file *file, const struct image *image, const
 
 void sframe_file_close(struct sframe_file *file)
 {
-	elfvet_sframe_close(file->table);
+	memory_free(file->table_hold);
 	symbols_deinit(&file->symbols);
 }

@@ -10,6 +10,7 @@ struct sframe_file {
 	const struct section *section; /* NULL if the table was found through its segment */
 	uint64_t address;
 	struct elfvet_sframe *table;
+	struct hold *table_hold;
 	struct symbols symbols;
 };
 

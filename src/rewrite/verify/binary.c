@@ -92,7 +92,7 @@ void binary_close(struct binary *binary)
 {
 	if (binary->scratch)
 		cfi_rows_deinit(binary->scratch);
-	free(binary->scratch);
+	memory_free(binary->scratch);
 	cfi_table_deinit(&binary->table);
 }
 

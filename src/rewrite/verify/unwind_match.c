@@ -20,9 +20,9 @@ static void cache_deinit(struct unwinding_cache *cache)
 	for (size_t i = 0; i < cache->binary->table.fdes.count; i++) {
 		if (cache->by_fde[i].unwinding)
 			unwinding_deinit(cache->by_fde[i].unwinding);
-		free(cache->by_fde[i].unwinding);
+		memory_free(cache->by_fde[i].unwinding);
 	}
-	free(cache->by_fde);
+	memory_free(cache->by_fde);
 }
 
 void unwind_matcher_init(struct unwind_matcher *matcher, const struct verifier *verifier)

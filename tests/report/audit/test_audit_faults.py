@@ -75,8 +75,8 @@ def test_a_file_that_memory_does_not_suffice_for_fails_alone(tmp_path):
     )
     shutil.copy(library(tmp_path / "a.so", function("f")), tmp_path / "c.so")
     library(tmp_path / "b.so", huge)
-    # The sanitizer's shadow memory rules out ulimit -v. What the abandoned audit held is lost.
-    limits = ":allocator_may_return_null=1:max_allocation_size_mb=2:detect_leaks=0"
+    # The sanitizer's shadow memory rules out ulimit -v.
+    limits = ":allocator_may_return_null=1:max_allocation_size_mb=2"
     environment = {**os.environ, "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + limits}
     files = audit_json(tmp_path, env=environment, status=2)["files"]
     assert [file.get("message") for file in files] == [None, "out of memory", None]

@@ -77,6 +77,7 @@ elfvet = executable('elfvet', program_sources, dependencies: internals, install:
 
 subdir('include/elfvet')
 subdir('tools/qemu-plugin')
+subdir('tools/oracle/tracer')
 subdir('examples')
 subdir('man')
 subdir('completions')

@@ -81,7 +81,7 @@ def test_one_file_can_use_both_the_analysis_and_the_rewriter(tmp_path):
 
 def test_tests_mirror_the_source():
     """A folder of tests is named for the folder of src/ that it tests, unless it is about the whole."""
-    about_the_whole = {"docs", "fuzz", "install", "interface", "limits", "support"}
+    about_the_whole = {"docs", "fuzz", "install", "interface", "limits", "oracle", "support"}
     folders = {path.parent.relative_to(ROOT / "tests") for path in (ROOT / "tests").rglob("test_*.py")}
     strays = {str(folder) for folder in folders if not (ROOT / "src" / folder).is_dir()}
     assert strays - about_the_whole <= {"checks/stack", "checks/landing_pads", "object"}

@@ -1,0 +1,59 @@
+"""Takes the landing pad from each target that an indirect branch reached. The audit must miss them all."""
+
+import struct
+import tempfile
+from pathlib import Path
+from typing import Iterable
+
+from .beliefs import Elfvet, address_of, unchecked_ranges
+from .debian import AARCH64, X86_64, Machine
+from .observations import Observations
+from .verdicts import Verdicts
+
+PT_LOAD = 1
+PAD_SIZE = 4
+# bti c, bti j, bti jc, paciasp and pacibsp; endbr64.
+PADS = {AARCH64: {0xD503245F, 0xD503249F, 0xD50324DF, 0xD503233F, 0xD503237F}, X86_64: {0xFA1E0FF3}}
+NOP = {AARCH64: 0xD503201F, X86_64: 0x00401F0F}
+
+
+def file_offset(elf: bytes, address: int) -> int:
+    (table,) = struct.unpack_from("<Q", elf, 32)
+    entry_size, count = struct.unpack_from("<HH", elf, 54)
+    for index in range(count):
+        kind, _, offset, start, _, size = struct.unpack_from("<IIQQQQ", elf, table + index * entry_size)
+        if kind == PT_LOAD and start <= address < start + size:
+            return int(address - start + offset)
+    raise ValueError(f"no segment holds {address:#x}")
+
+
+def without_pads(elf: bytes, machine: Machine, addresses: Iterable[int]) -> bytes:
+    copy = bytearray(elf)
+    for address in addresses:
+        offset = file_offset(elf, address)
+        if int.from_bytes(elf[offset:offset + PAD_SIZE], "little") in PADS[machine]:
+            copy[offset:offset + PAD_SIZE] = NOP[machine].to_bytes(PAD_SIZE, "little")
+    return copy
+
+
+def compare_pads(seen: Observations, machine: Machine, elfvet: Elfvet, verdicts: Verdicts) -> None:
+    branches = [branch for branch in seen.branches_in if branch.needs_pad]
+    targets = {branch.target for branch in branches}
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, seen.path.name)
+        copy.write_bytes(without_pads(seen.path.read_bytes(), machine, targets))
+        audit = elfvet.demand(copy, machine.pad_check)
+
+    unchecked = unchecked_ranges(audit)
+    reported = {address_of(finding) for finding in audit["findings"] if finding["address"]}
+    checked = {
+        branch.target: branch
+        for branch in sorted(branches, key=lambda branch: (branch.source_file, branch.source))
+        if branch.target not in unchecked
+        and not (branch.source_file == seen.path and branch.source in unchecked)
+    }
+    verdicts.counts["pads"] += len(checked)
+    for target, branch in checked.items():
+        if target not in reported:
+            verdicts.disagree("missed-pad", target,
+                              f"reached by the {branch.kind} at {branch.source_file.name}:{branch.source:#x}")

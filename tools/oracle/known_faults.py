@@ -1,0 +1,59 @@
+"""The true findings of the matrix. Each kind was read in the code, and docs/oracles.md describes it."""
+
+import fnmatch
+import re
+from dataclasses import dataclass
+
+from .beliefs import Json
+
+
+@dataclass(frozen=True)
+class KnownFault:
+    """A finding counts only if it shows the evidence. The other members are regular expressions."""
+
+    name: str
+    builds: str  # shell patterns; every build that one matches must show the fault
+    rule: str
+    code: str = ""  # in the instructions around the finding, joined by "; ", with ">" before its own
+    function: str = ".*"
+    message: str = ""
+
+    def is_expected_in(self, build: str) -> bool:
+        return any(fnmatch.fnmatch(build, pattern) for pattern in self.builds.split())
+
+    def explains(self, finding: Json, function: str) -> bool:
+        code = "; ".join((">" if line["address"] == finding["address"] else "") + line["text"]
+                         for line in finding.get("code", []))
+        return bool(re.fullmatch(self.rule, finding["rule"]) and re.fullmatch(self.function, function)
+                    and re.search(self.message, finding["message"]) and re.search(self.code, code))
+
+
+KNOWN_FAULTS: list[KnownFault] = [
+    KnownFault("clang-split-handler", "yaml-aarch64-clang-O2-split", "bti/missing-pad", code="bti j; nop; >",
+               message="exception handler"),
+    KnownFault("llvm-late-pop", "ripgrep-x86-64-debian", "unwind/wrong-cfa", code=r"addq \$\w+, %rsp; >cmp"),
+    KnownFault("llvm-merged-pop", "ripgrep-aarch64-debian", "unwind/wrong-cfa",
+               code=r"ld[rp] [^;]*\[sp\], #\w+; >", message=r"but it is sp\+0$"),
+    KnownFault("llvm-merged-push", "ripgrep-aarch64-debian", "unwind/wrong-cfa",
+               code=r">.*st[rp] [^;]*\[sp, #-\w+\]!", message=r"but it is sp\+0$"),
+    KnownFault("llvm-late-save", "ripgrep-aarch64-debian", "unwind/wrong-saved-register",
+               code=r">.*st[rp] [^;]*x30[^;]*\[sp", message="return address is saved at .* but it is in x30"),
+    KnownFault("go-never-signs", "age-aarch64-debian", "pac-ret/unprotected-(return|tail-call)",
+               code=r"^(?!.*(aut|reta)).*(ld\w+ [^;]*x30|blr? ).*>"),
+
+    # Assembly and start-up files, which no compiler option reaches.
+    KnownFault("start-files-without-pads", "lua-x86-64-gcc-O2", "ibt/missing-pad",
+               function="_start|_init|_fini"),
+    KnownFault("unsigned-assembly", "dav1d-aarch64-debian gmp-aarch64-debian openssl-aarch64-debian",
+               "pac-ret/unprotected-return", code=r"ldp x29, x30, \[sp(?!.*aut).*>ret(;|$)"),
+    KnownFault("unprobed-frame", "dav1d-x86-64-debian", "stack-clash/unprobed-gap",
+               code=r">subq \$0x\w{4,}, %rsp"),
+    KnownFault("unprobed-allocation", "dav1d-x86-64-debian openssl-*-debian",
+               "stack-clash/unbounded-allocation", code=r">(subq %\w+, %rsp|mov sp, x|sub sp, x)"),
+    KnownFault("openssl-undescribed-step", "openssl-x86-64-debian", "unwind/wrong-cfa",
+               code=r"(pushq %\w+|leaq -?\w+\(%rsp\), %rsp|subq \S+, %rsp); >"),
+    KnownFault("openssl-undescribed-frame", "openssl-x86-64-debian", "unwind/wrong-cfa",
+               code=r"popq %rbp; vzeroupper; rep +retq; >", message=r"CFA is sp\+8, but it is fp\+16"),
+    KnownFault("openssl-misplaced-save", "openssl-x86-64-debian", "unwind/wrong-saved-register",
+               code=r"subq \$0x120, %rsp; andq \$-0x100, %rsp"),
+]

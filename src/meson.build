@@ -1,6 +1,6 @@
 foreach folder : [
-  'base', 'elf', 'isa', 'cfi', 'sframe', 'disasm', 'flow', 'notes', 'input', 'program', 'gpu',
-  'checks', 'rewrite', 'api', 'report', 'cli',
+  'base', 'elf', 'isa', 'cfi', 'sframe', 'disasm', 'flow', 'notes', 'input', 'object', 'gpu',
+  'discover', 'analysis', 'checks', 'rewrite', 'api', 'report', 'cli',
 ]
   subdir(folder)
 endforeach

@@ -8,6 +8,7 @@ struct audit_run {
 	struct audit_result *result;
 	struct audit_log *logs; /* one for each thread */
 	unsigned threads;
+	check_set function_checks; /* those that run, of SCOPE_FUNCTION */
 };
 
 static bool holds_code(const struct image *image, const struct machine *machine)
@@ -61,48 +62,92 @@ static void select_checks(struct audit *audit, struct audit_result *result)
 	for (size_t i = 0; i < check_count; i++) {
 		const struct check *check = checks[i];
 		bool is_named = (options->selected | options->required) >> i & 1;
-		bool fits_machine =
-			check->elf_machine == EM_NONE || check->elf_machine == audit->machine->elf_machine;
+		bool fits_machine = !check->protection || audit->machine->marks[check->protection].property;
 
 		if (options->selected && !is_named)
 			result->statuses[i] = CHECK_NOT_RUN;
-		else if (!fits_machine || (!is_named && check->wanted && !check->wanted(audit)))
+		else if (!fits_machine ||
+			 (!is_named && check->needs_mark && !audit->object.is_marked[check->protection]))
 			result->statuses[i] = CHECK_NOT_APPLICABLE;
 		else
 			audit->running |= 1U << i;
 	}
 }
 
-static const char *check_function(void *context, unsigned worker, const struct function *function,
-				  struct arena *scratch)
+static void skip_function(struct function_audit *audit, struct skip skip)
+{
+	vector_for_each (run, &audit->function->runs) {
+		skip.hole.start = run->start;
+		skip.hole.end = run->end;
+		vector_push(&audit->log->skips, skip);
+	}
+}
+
+static struct outcome run_check(struct function_audit *audit)
+{
+	const struct check *check = checks[audit->check];
+	const struct function *function = audit->function;
+	size_t first_skip = audit->log->skips.count;
+	struct outcome outcome = JUDGED;
+
+	if (audit->audit->options->no_shortcuts || !check->passes_at_a_glance ||
+	    !check->passes_at_a_glance(audit)) {
+		audit->graph = function_graph(function);
+		outcome = check->check_function(audit);
+	}
+	if (outcome.kind == OUTCOME_SKIPPED)
+		skip_function(audit, (struct skip){{.reason = outcome.reason},
+						   function->address,
+						   1U << audit->check,
+						   false});
+	if (outcome.kind != OUTCOME_JUDGED)
+		return outcome;
+	/* No check can judge a path that discovery may have missed. */
+	if (function->incomplete || function->holes.count)
+		return SKIPPED(function->incomplete ? function->incomplete : function->holes.items[0].reason);
+	return audit->log->skips.count > first_skip ? SKIPPED(audit->log->skips.items[first_skip].hole.reason)
+						    : JUDGED;
+}
+
+static void record_coverage(struct function_audit *audit, check_set applied)
+{
+	const struct function *function = audit->function;
+
+	audit->log->applied |= applied;
+	vector_for_each (run, &function->runs)
+		address_set_add_range(&audit->audit->read, *run);
+	vector_for_each (hole, &function->holes)
+		vector_push(&audit->log->skips, (struct skip){*hole, function->address, applied, true});
+	if (function->incomplete)
+		skip_function(
+			audit,
+			(struct skip){{.reason = function->incomplete}, function->address, applied, true});
+}
+
+static void check_function(void *context, unsigned worker, const struct function *function)
 {
 	struct audit_run *run = context;
-	const char *incomplete = NULL;
+	const struct audit_observer *observer = run->audit.options->observer;
+	struct outcome outcomes[MOST_CHECKS];
+	check_set applied = 0;
 	struct function_audit audit = {
 		.audit = &run->audit,
 		.machine = run->audit.machine,
-		.program = &run->audit.program,
+		.object = &run->audit.object,
 		.function = function,
-		.scratch = scratch,
+		.scratch = function->arena,
 		.log = &run->logs[worker],
 	};
 
-	for (check_set left = run->audit.running; left; left &= left - 1) {
+	for (check_set left = run->function_checks; left; left &= left - 1) {
 		audit.check = (unsigned)__builtin_ctz(left);
-
-		const struct check *check = checks[audit.check];
-
-		if (check->passes_at_a_glance && check->passes_at_a_glance(&audit))
-			continue;
-		audit.graph = function_graph(function);
-		check->check_function(&audit);
-		if (audit.incomplete) {
-			audit.log->incomplete_checks |= 1U << audit.check;
-			incomplete = incomplete ? incomplete : audit.incomplete;
-			audit.incomplete = NULL;
-		}
+		outcomes[audit.check] = run_check(&audit);
+		applied |= (check_set)(outcomes[audit.check].kind != OUTCOME_NOT_APPLICABLE) << audit.check;
 	}
-	return incomplete;
+	if (applied)
+		record_coverage(&audit, applied);
+	if (observer)
+		observer->on_function(observer->context, &audit, outcomes);
 }
 
 static void merge_log(struct audit_log *into, struct audit_log *from)
@@ -110,43 +155,81 @@ static void merge_log(struct audit_log *into, struct audit_log *from)
 	vector_for_each (finding, &from->findings)
 		vector_push(&into->findings, *finding);
 	vector_deinit(&from->findings);
+	vector_for_each (skip, &from->skips)
+		vector_push(&into->skips, *skip);
+	vector_for_each (memo, &from->memos)
+		vector_push(&into->memos, *memo);
 	for (size_t i = 0; i < check_count; i++)
 		into->observed[i] |= from->observed[i];
-	into->incomplete_checks |= from->incomplete_checks;
+	into->applied |= from->applied;
 	arena_adopt(&into->arena, &from->arena);
 }
 
-static bool needs_references(const struct audit *audit)
+static void check_functions(struct audit_run *run)
 {
-	for (size_t i = 0; i < check_count; i++)
-		if (audit->running >> i & 1 && checks[i]->uses_references)
-			return true;
-	return false;
+	struct audit *audit = &run->audit;
+	bool needs_references = audit->options->observer;
+
+	for (size_t i = 0; i < check_count; i++) {
+		if (audit->running >> i & 1 && checks[i]->scope == SCOPE_FUNCTION) {
+			run->function_checks |= 1U << i;
+			needs_references |= checks[i]->uses_references;
+		}
+	}
+	if (!run->function_checks)
+		return;
+	program_init(&audit->program, &audit->object, !audit->options->no_shortcuts);
+	address_set_init(&audit->read, &audit->object.code);
+	explore(&audit->exploration, &audit->program, run->threads, needs_references, check_function, run);
+	for (unsigned i = 0; i < run->threads && !audit->exploration.abandoned; i++)
+		merge_log(&audit->log, &run->logs[i]);
+	vector_sort(&audit->log.memos, memo_compare);
+	/* Code that was not explored may hold anything. */
+	vector_for_each (hole, &audit->exploration.holes)
+		vector_push(&audit->log.skips, (struct skip){*hole, NO_FUNCTION, run->function_checks, true});
+	if (audit->exploration.holes.count)
+		audit->log.applied |= run->function_checks;
 }
 
-static void run_audit(void *context)
+static void check_file(struct audit *audit)
 {
-	struct audit_run *run = context;
+	const struct check *check = checks[audit->check];
+
+	if (!check->check_file || (check->scope == SCOPE_FUNCTION && audit->exploration.abandoned))
+		return;
+
+	struct outcome outcome = check->check_file(audit);
+
+	if (outcome.kind == OUTCOME_SKIPPED)
+		vector_push(
+			&audit->log.skips,
+			(struct skip){{.reason = outcome.reason}, NO_FUNCTION, 1U << audit->check, false});
+	if (check->scope == SCOPE_FILE && outcome.kind != OUTCOME_NOT_APPLICABLE)
+		audit->log.applied |= 1U << audit->check;
+}
+
+static void run_audit(struct audit_run *run)
+{
 	struct audit *audit = &run->audit;
 
-	program_init(&audit->program, audit->image, audit->machine);
+	object_load(&audit->object, audit->image, audit->machine);
 	select_checks(audit, run->result);
-	explore(&audit->exploration, &audit->program, run->threads, needs_references(audit), check_function,
-		run);
-	if (!audit->exploration.abandoned) {
-		for (unsigned i = 0; i < run->threads; i++)
-			merge_log(&audit->log, &run->logs[i]);
-		for (size_t i = 0; i < check_count; i++)
-			if (audit->running >> i & 1 && checks[i]->check_file)
-				checks[i]->check_file(audit);
-	}
+	check_functions(run);
+	for (audit->check = 0; audit->check < check_count; audit->check++)
+		if (audit->running >> audit->check & 1)
+			check_file(audit);
 	verdict_reach(audit, run->result);
+	coverage_count(audit, run->result);
+	if (audit->options->observer)
+		audit->options->observer->on_end(audit->options->observer->context, audit);
 	arena_adopt(&run->result->arena, &audit->log.arena);
 }
 
 static void log_deinit(struct audit_log *log)
 {
 	vector_deinit(&log->findings);
+	vector_deinit(&log->skips);
+	vector_deinit(&log->memos);
 	arena_deinit(&log->arena);
 }
 
@@ -169,7 +252,9 @@ void audit_image(const struct image *image, const struct audit_options *options,
 	memory_free(run.logs);
 	log_deinit(&run.audit.log);
 	exploration_deinit(&run.audit.exploration);
+	address_set_deinit(&run.audit.read);
 	program_deinit(&run.audit.program);
+	object_deinit(&run.audit.object);
 }
 
 void audit_result_deinit(struct audit_result *result)

@@ -4,12 +4,22 @@
 #include "checks/check.h"
 #include "elf/symbols.h"
 
+/* Sees an audit from within. It is called on the audit's threads. */
+struct audit_observer {
+	void *context;
+	/* `outcomes` is by position in checks[], for those that run. */
+	void (*on_function)(void *context, struct function_audit *audit, const struct outcome *outcomes);
+	void (*on_end)(void *context, const struct audit *audit);
+};
+
 struct audit_options {
 	check_set selected; /* empty: every check that applies to the file */
 	check_set required; /* these run too, and their absence is an error */
 	bool auth_traps_on_failure;
-	uint64_t guard_size; /* 0: the machine's default */
-	unsigned threads;    /* never changes the result */
+	uint64_t guard_size;                   /* 0: the machine's default */
+	unsigned threads;                      /* never changes the result */
+	bool no_shortcuts;                     /* nor does this */
+	const struct audit_observer *observer; /* or NULL */
 };
 
 /* Addresses here are the image's own; image_locate() gives the form that users see. */

@@ -18,30 +18,51 @@ struct rule {
 	const char *bad;     /* lines of assembly, or NULL */
 	const char *good;
 	const char *remedy; /* the compiler flag or change that mends it */
+	bool is_gap; /* a note that keeps its check from being clean, and an error if that is required */
 };
 
 struct audit;          /* one file's audit; see context.h */
 struct function_audit; /* one function's */
 
+/* What a check made of one function, or of the file. Statuses and coverage follow from these alone. */
+struct outcome {
+	enum outcome_kind {
+		OUTCOME_JUDGED,
+		OUTCOME_NOT_APPLICABLE,
+		OUTCOME_SKIPPED,
+	} kind;
+	const char *reason; /* a constant phrase, unless it was judged */
+};
+
+#define JUDGED ((struct outcome){OUTCOME_JUDGED, NULL})
+#define NOT_APPLICABLE(reason) ((struct outcome){OUTCOME_NOT_APPLICABLE, reason})
+#define SKIPPED(reason) ((struct outcome){OUTCOME_SKIPPED, reason})
+#define TOO_COMPLEX SKIPPED("too complex to analyse")
+
+enum check_scope {
+	SCOPE_FUNCTION,
+	SCOPE_FILE, /* it reads headers and tables, and no instruction */
+};
+
 struct check {
 	const char *name;
 	const char *summary;
 	const struct rule *const *rules; /* ends with NULL */
+	enum check_scope scope;
 
-	/* The machine that it is for (EM_*), or EM_NONE for all. */
-	uint16_t elf_machine;
-	/* If set, the check runs by default only on files for which this holds. */
-	bool (*wanted)(const struct audit *audit);
-
+	/* It runs only on machines that have this protection; PROTECTION_NONE for all. */
+	enum protection protection;
+	/* It runs by default only on files that are marked for that. */
+	bool needs_mark;
 	/* It reads the exploration's references, which are else kept only as far as they lead to new code. */
 	bool uses_references;
 
-	/* If set, and true for a function, check_function() is left out. It must not use the graph. */
+	/* An optional shortcut: true if check_function() would find nothing. It must not use the graph. */
 	bool (*passes_at_a_glance)(struct function_audit *audit);
-	/* Runs for every function, on any thread. */
-	void (*check_function)(struct function_audit *audit);
-	/* If set, runs once after the last function. */
-	void (*check_file)(struct audit *audit);
+	/* For SCOPE_FUNCTION. Runs for every function, on any thread. */
+	struct outcome (*check_function)(struct function_audit *audit);
+	/* Runs once, after the last function. It is optional unless the scope is SCOPE_FILE. */
+	struct outcome (*check_file)(struct audit *audit);
 
 	/*
 	 * For a protection that shows in a file: the rule that replaces the check's findings when the

@@ -53,20 +53,35 @@ void audit_add_witness(struct audit_log *log, uint64_t address, const char *form
 	finding->witnesses = witnesses;
 }
 
-void audit_mark_incomplete(struct function_audit *audit, const char *reason)
+void audit_skip(struct function_audit *audit, const struct insn *insn, const char *reason)
 {
-	if (!audit->incomplete)
-		audit->incomplete = reason;
+	vector_push(&audit->log->skips, (struct skip){{insn->address, insn_end(insn), reason},
+						      audit->function->address,
+						      1U << audit->check,
+						      false});
 }
 
-bool audit_solve(struct function_audit *audit, struct solution *solution, const struct domain *domain,
-		 void *context)
+void audit_skip_in_file(struct audit *audit, uint64_t address, const char *reason)
 {
-	bool solved = solve(solution, audit->graph, domain, context, audit->scratch);
+	struct hole hole = {address, address + code_outline(&audit->object.code, address).length, reason};
 
-	if (!solved)
-		audit_mark_incomplete(audit, "too complex to analyse");
-	return solved;
+	vector_push(&audit->log.skips,
+		    (struct skip){hole, exploration_function_at(&audit->exploration, address),
+				  1U << audit->check, false});
+}
+
+void audit_retract(struct audit *audit, bool (*is_in_doubt)(const struct audit *, const struct finding *),
+		   const char *reason)
+{
+	size_t kept = 0;
+
+	vector_for_each (finding, &audit->log.findings) {
+		if (is_in_doubt(audit, finding))
+			audit_skip_in_file(audit, finding->address, reason);
+		else
+			audit->log.findings.items[kept++] = *finding;
+	}
+	audit->log.findings.count = kept;
 }
 
 void audit_observe(struct function_audit *audit, uint32_t facts)
@@ -74,7 +89,46 @@ void audit_observe(struct function_audit *audit, uint32_t facts)
 	audit->log->observed[audit->check] |= facts;
 }
 
-uint32_t audit_observed(const struct audit *audit, const struct check *check)
+void audit_remember(struct function_audit *audit, unsigned kind, uint64_t key, uint64_t address)
 {
-	return audit->log.observed[check_find(check->name)];
+	vector_push(&audit->log->memos, (struct memo){key, address, audit->function->address,
+						      (uint8_t)audit->check, (uint8_t)kind});
+}
+
+int memo_compare(const void *left_item, const void *right_item)
+{
+	const struct memo *left = left_item;
+	const struct memo *right = right_item;
+
+	if (left->key != right->key)
+		return compare_u64(left->key, right->key);
+	return left->check != right->check ? left->check - right->check : left->kind - right->kind;
+}
+
+bool audit_recalls(const struct audit *audit, unsigned kind, uint64_t key)
+{
+	const struct memo wanted = {.key = key, .check = (uint8_t)audit->check, .kind = (uint8_t)kind};
+
+	return audit->log.memos.count &&
+	       bsearch(&wanted, audit->log.memos.items, audit->log.memos.count, sizeof wanted, memo_compare);
+}
+
+const struct frame_analysis *audit_frames(struct function_audit *audit)
+{
+	if (!audit->tried_frames)
+		audit->frames = frame_analyse(audit->function, frame_at_call(audit->machine, audit->scratch));
+	audit->tried_frames = true;
+	return audit->frames;
+}
+
+bool audit_is_frameless(struct function_audit *audit)
+{
+	const struct function *function = audit->function;
+	regset stack_pointer = regset_of(audit->machine->stack_pointer);
+
+	for (const struct insn *insn = function->insns; insn < function->insns + function->insn_count; insn++)
+		if (insn->flow != FLOW_RETURN &&
+		    (((insn->reads | insn->writes) & stack_pointer) || insn_is_call(insn)))
+			return false;
+	return true;
 }

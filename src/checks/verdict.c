@@ -1,6 +1,7 @@
 #include "checks/verdict.h"
 
 #include "base/map.h"
+#include "discover/build.h"
 
 static bool is_rule_of(const struct check *check, const struct rule *rule)
 {
@@ -78,9 +79,16 @@ static void report_absence(struct audit *audit, const struct check *check, bool 
 {
 	const char *message =
 		check->describe_absence(audit, count_findings(&audit->log, check, SEVERITY_NOTE));
+	size_t kept = 0;
 
-	if (!is_required)
+	/* What is not used has no faults to look for, and so none to miss. */
+	if (!is_required) {
 		drop_findings(&audit->log, check);
+		vector_for_each (skip, &audit->log.skips)
+			if (skip->is_from_discovery || skip->checks != 1U << audit->check)
+				audit->log.skips.items[kept++] = *skip;
+		audit->log.skips.count = kept;
+	}
 
 	struct finding *finding = audit_report_in_file(audit, check->absent_rule, 0, 0);
 
@@ -89,25 +97,34 @@ static void report_absence(struct audit *audit, const struct check *check, bool 
 	finding->severity = is_required ? SEVERITY_ERROR : SEVERITY_NOTE;
 }
 
-static enum check_status judge_check(struct audit *audit, size_t index)
+static enum check_status judge_check(struct audit *audit)
 {
-	const struct check *check = checks[index];
-	const struct exploration *exploration = &audit->exploration;
+	const struct check *check = checks[audit->check];
+	bool is_required = audit->options->required >> audit->check & 1;
+	bool has_gap = false;
 
-	if (check->absent_rule && !exploration->abandoned && !check->is_used(audit)) {
-		report_absence(audit, check, audit->options->required >> index & 1);
+	if (check->absent_rule && !audit->exploration.abandoned && !check->is_used(audit)) {
+		report_absence(audit, check, is_required);
 		return CHECK_ABSENT;
+	}
+	vector_for_each (finding, &audit->log.findings) {
+		if (finding->rule->is_gap && is_rule_of(check, finding->rule)) {
+			has_gap = true;
+			finding->severity = is_required ? SEVERITY_ERROR : finding->severity;
+		}
 	}
 	if (count_findings(&audit->log, check, SEVERITY_WARNING))
 		return CHECK_FINDINGS;
-	if (audit->log.incomplete_checks >> index & 1 || exploration->has_holes)
+	vector_for_each (skip, &audit->log.skips)
+		has_gap |= skip->checks >> audit->check & 1;
+	if (has_gap)
 		return CHECK_INCOMPLETE;
-	return CHECK_CLEAN;
+	return audit->log.applied >> audit->check & 1 ? CHECK_CLEAN : CHECK_NOT_APPLICABLE;
 }
 
 static void identify_functions(const struct audit *audit, struct audit_result *result)
 {
-	struct function_builder *builder = function_builder_create(&audit->program);
+	struct tracer *tracer = tracer_create(&audit->program);
 	int64_t work_left = exploration_work_limit(&audit->program);
 	struct map first_findings = {0}; /* from a function's address to 1 + a finding's index */
 
@@ -123,40 +140,26 @@ static void identify_functions(const struct audit *audit, struct audit_result *r
 			continue;
 		}
 		*first = (uint64_t)(finding - result->findings.items) + 1;
-		finding->function = program_name_at(&audit->program, finding->function_address);
+		finding->function = object_name_at(&audit->object, finding->function_address);
 
 		const struct function *function =
-			work_left >= 0 ? function_build(builder, finding->function_address, 0) : NULL;
+			work_left >= 0 ? function_build(tracer, finding->function_address, false) : NULL;
 
 		if (function) {
-			finding->function_shape = function_shape(function);
+			finding->function_shape = function_shape(function, function->insn_count);
 			work_left -= function->insn_count;
 		}
 	}
 	map_deinit(&first_findings);
-	function_builder_destroy(builder);
-}
-
-static void copy_coverage(const struct exploration *exploration, struct audit_result *result)
-{
-	result->coverage = (struct coverage){
-		.code_bytes = exploration->code_bytes,
-		.checked_bytes =
-			exploration->code_bytes - MIN(exploration->unexplored_bytes, exploration->code_bytes),
-		.functions = exploration->functions.count,
-		.incomplete_functions = exploration->incomplete_functions,
-	};
-	vector_for_each (range, &exploration->unexplored)
-		vector_push(&result->unchecked,
-			    (struct unchecked){range->start, range->end - range->start, range->reason});
+	tracer_destroy(tracer);
 }
 
 void verdict_reach(struct audit *audit, struct audit_result *result)
 {
 	drop_repeats(&audit->log);
-	for (size_t i = 0; i < check_count; i++)
-		if (audit->running >> i & 1)
-			result->statuses[i] = judge_check(audit, i);
+	for (audit->check = 0; audit->check < check_count; audit->check++)
+		if (audit->running >> audit->check & 1)
+			result->statuses[audit->check] = judge_check(audit);
 
 	/* The findings about the whole file were added last, and come first. */
 	vector_for_each (finding, &audit->log.findings)
@@ -166,6 +169,6 @@ void verdict_reach(struct audit *audit, struct audit_result *result)
 	vector_for_each (finding, &audit->log.findings)
 		if (!finding->whole_file)
 			vector_push(&result->findings, *finding);
-	identify_functions(audit, result);
-	copy_coverage(&audit->exploration, result);
+	if (audit->program.object)
+		identify_functions(audit, result);
 }

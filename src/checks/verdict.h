@@ -1,7 +1,9 @@
-/* Turns an audit's log into its result. For use by audit.c. */
+/* Turns what the checks have logged into an audit's result. For audit.c alone. */
 #pragma once
 
 #include "checks/context.h"
 
-/* Drops repeats, puts one finding in place of a protection's if it is absent, and sets the statuses. */
+/* Fills in the statuses and the findings. */
 void verdict_reach(struct audit *audit, struct audit_result *result);
+/* Then the coverage, and the list of what was not checked. */
+void coverage_count(struct audit *audit, struct audit_result *result);

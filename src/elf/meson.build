@@ -1,4 +1,5 @@
 library_sources += files(
+  'android_relocations.c',
   'debug_section.c',
   'image.c',
   'note.c',

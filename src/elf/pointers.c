@@ -1,5 +1,6 @@
 #include "elf/pointers.h"
 
+#include "elf/android_relocations.h"
 #include "elf/relocate.h"
 #include "elf/relocation_table.h"
 #include "elf/symbols.h"
@@ -24,28 +25,33 @@ static struct pointer symbol_pointer(uint64_t slot, const struct symbol_entry *s
 	};
 }
 
+static void add_dynamic_entry(struct pointers *pointers, const struct image *image,
+			      const struct symbol_entries *symbols, const GElf_Rela *entry)
+{
+	const struct dynamic_relocation *type =
+		find_dynamic_type(image_abi(image), GELF_R_TYPE(entry->r_info));
+	struct pointer pointer = {.slot = entry->r_offset, .target = (uint64_t)entry->r_addend};
+	size_t index = GELF_R_SYM(entry->r_info);
+	struct symbol_entry symbol;
+
+	if (!type || (index && !object_symbol(image, symbols, index, &symbol)))
+		return;
+	if (index)
+		pointer = symbol_pointer(entry->r_offset, &symbol, entry->r_addend);
+	if (pointer.kind == POINTER_PLAIN)
+		pointer.kind = type->kind;
+	vector_push(&pointers->by_slot, pointer);
+}
+
 static void add_dynamic_table(struct pointers *pointers, const struct image *image,
 			      const struct symbol_entries *symbols, Elf_Data *table)
 {
-	const struct abi *abi = image_abi(image);
 	GElf_Rela entry;
 
 	if (table)
 		vector_reserve(&pointers->by_slot, table->d_size / sizeof(Elf64_Rela));
-	for (int i = 0; table && gelf_getrela(table, i, &entry); i++) {
-		const struct dynamic_relocation *type = find_dynamic_type(abi, GELF_R_TYPE(entry.r_info));
-		struct pointer pointer = {.slot = entry.r_offset, .target = (uint64_t)entry.r_addend};
-		size_t index = GELF_R_SYM(entry.r_info);
-		struct symbol_entry symbol;
-
-		if (!type || (index && !object_symbol(image, symbols, index, &symbol)))
-			continue;
-		if (index)
-			pointer = symbol_pointer(entry.r_offset, &symbol, entry.r_addend);
-		if (pointer.kind == POINTER_PLAIN)
-			pointer.kind = type->kind;
-		vector_push(&pointers->by_slot, pointer);
-	}
+	for (int i = 0; table && gelf_getrela(table, i, &entry); i++)
+		add_dynamic_entry(pointers, image, symbols, &entry);
 }
 
 static void add_relative(struct pointers *pointers, const struct image *image, uint64_t slot, uint64_t mask)
@@ -91,12 +97,18 @@ static Elf_Data *dynamic_table(const struct image *image, int64_t tag, int64_t s
 static void load_linked(struct pointers *pointers, const struct image *image)
 {
 	static const struct packed_relocations relative_pointers = {DT_RELR, DT_RELRSZ, UINT64_MAX};
+	static const struct packed_relocations android_pointers = {TAG_ANDROID_RELR, TAG_ANDROID_RELRSZ,
+								   UINT64_MAX};
 	const struct packed_relocations *signed_pointers = &image_abi(image)->signed_pointers;
 	struct symbol_entries symbols = symbols_dynamic_entries(image);
 
 	add_dynamic_table(pointers, image, &symbols, dynamic_table(image, DT_RELA, DT_RELASZ));
 	add_dynamic_table(pointers, image, &symbols, dynamic_table(image, DT_JMPREL, DT_PLTRELSZ));
+	for (struct android_relocations table = android_relocations_open(image);
+	     android_relocations_next(&table);)
+		add_dynamic_entry(pointers, image, &symbols, &table.entry);
 	add_packed_table(pointers, image, &relative_pointers);
+	add_packed_table(pointers, image, &android_pointers);
 	if (signed_pointers->tag)
 		add_packed_table(pointers, image, signed_pointers);
 	if (image->dynamic.count)

@@ -52,7 +52,8 @@ static void cut_blocks(struct graph *graph, const uint8_t *marks, uint32_t *bloc
 		graph->blocks[number] = cut_block(graph->insns, marks, first, number, block_of);
 		first += graph->blocks[number].count;
 		if (marks[first - 1] == PRECEDES_TARGET)
-			edges[graph->edge_count++] = (struct edge){number, number + 1, EDGE_NEXT};
+			edges[graph->edge_count++] =
+				(struct edge){number, number + 1, EDGE_NEXT, EVIDENCE_INSTRUCTION};
 	}
 }
 
@@ -125,8 +126,8 @@ void graph_build(struct graph *graph, const struct insn *insns, const enum block
 	graph->blocks = arena_allocate(arena, most_blocks, sizeof(struct block));
 	cut_blocks(graph, mark_insns(exits, insn_count, links, link_count, arena), block_of, edges);
 	for (uint32_t i = 0; i < link_count; i++)
-		edges[graph->edge_count++] =
-			(struct edge){block_of[links[i].from], block_of[links[i].to], links[i].kind};
+		edges[graph->edge_count++] = (struct edge){block_of[links[i].from], block_of[links[i].to],
+							   links[i].kind, links[i].evidence};
 	index_edges(graph, edges, arena);
 	order_blocks(graph, arena);
 }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/arena.h"
+#include "flow/evidence.h"
 #include "isa/insn.h"
 
 enum __attribute__((packed)) edge_kind {
 	EDGE_NEXT,      /* falls through */
 	EDGE_TAKEN,     /* a direct jump or branch */
-	EDGE_INDIRECT,  /* an indirect jump that can certainly go there */
-	EDGE_GUESSED,   /* a plausible entry of a table whose length the code does not show */
-	EDGE_ASSUMED,   /* from an unresolved jump to code that nothing else reaches */
+	EDGE_INDIRECT,  /* an indirect jump */
+	EDGE_RESUME,    /* another function comes back to there, with the frame as it is here */
 	EDGE_EXCEPTION, /* to a landing pad, from after the instruction that throws */
 };
 
@@ -17,6 +17,7 @@ struct edge {
 	uint32_t from; /* blocks */
 	uint32_t to;
 	enum edge_kind kind;
+	enum evidence evidence;
 };
 
 /* How control leaves the function at a block's last instruction, beside the block's edges. */
@@ -62,6 +63,7 @@ struct link {
 	uint32_t from;
 	uint32_t to;
 	enum edge_kind kind;
+	enum evidence evidence;
 };
 
 /*
@@ -71,6 +73,12 @@ struct link {
 void graph_build(struct graph *graph, const struct insn *insns, const enum block_exit *exits,
 		 uint32_t insn_count, const struct link *links, uint32_t link_count, struct arena *arena);
 
+/* Whether the function gives control back to its caller, itself or through another function. */
+static inline bool exit_leaves(enum block_exit exit)
+{
+	return exit == BLOCK_RETURNS || exit == BLOCK_TAIL_CALLS;
+}
+
 static inline const struct insn *block_first(const struct graph *graph, const struct block *block)
 {
 	return &graph->insns[block->first];
@@ -79,6 +87,17 @@ static inline const struct insn *block_first(const struct graph *graph, const st
 static inline const struct insn *block_last(const struct graph *graph, const struct block *block)
 {
 	return &graph->insns[block->first + block->count - 1];
+}
+
+/* The instruction that an edge leaves, and the one that it leads to. */
+static inline const struct insn *edge_source(const struct graph *graph, const struct edge *edge)
+{
+	return block_last(graph, &graph->blocks[edge->from]);
+}
+
+static inline const struct insn *edge_target(const struct graph *graph, const struct edge *edge)
+{
+	return block_first(graph, &graph->blocks[edge->to]);
 }
 
 static inline const struct edge *block_successor(const struct graph *graph, const struct block *block,
@@ -114,7 +133,7 @@ static inline bool edge_closes_loop(const struct graph *graph, const struct edge
 /* What holds along an edge out of a conditional branch; COND_OTHER for any other edge. */
 static inline enum insn_condition edge_condition(const struct graph *graph, const struct edge *edge)
 {
-	const struct insn *branch = block_last(graph, &graph->blocks[edge->from]);
+	const struct insn *branch = edge_source(graph, edge);
 
 	if (branch->flow != FLOW_BRANCH || edge->kind == EDGE_EXCEPTION)
 		return COND_OTHER;

@@ -116,7 +116,7 @@ static void scan_forward(struct walk *walk, const struct block *block, uint32_t 
 		if ((insn->writes & walk->reg) || is_using_call)
 			return;
 	}
-	walk->results->at_boundary |= block->exit == BLOCK_RETURNS || block->exit == BLOCK_TAIL_CALLS;
+	walk->results->at_boundary |= exit_leaves(block->exit);
 	for (uint32_t i = 0; i < block->successor_count && may_go_on(walk, 1); i++)
 		enqueue(walk, block_successor(graph, block, i)->to);
 }

@@ -225,6 +225,11 @@ static inline bool insn_is_call(const struct insn *insn)
 	return flow_is_call(insn->flow);
 }
 
+static inline bool insn_reads_fixed_address(const struct insn *insn)
+{
+	return (insn->memory.kind & ACCESS_READ) && insn->memory.base == REG_NONE;
+}
+
 static inline bool insn_authenticates(const struct insn *insn)
 {
 	return (insn->attributes & INSN_AUTHENTICATES) != 0;

@@ -30,10 +30,44 @@ struct number_field {
 	enum number_use use;
 };
 
+/* The protections that need help from the processor. */
+enum protection {
+	PROTECTION_NONE,
+	PROTECTION_PAC_RET,
+	PROTECTION_PAUTH,
+	PROTECTION_BTI,
+	PROTECTION_IBT,
+	PROTECTION_COUNT,
+};
+
+/* How a file says that it was built for a protection: by any of these bits in a GNU property. */
+struct protection_mark {
+	uint32_t property; /* 0 if the machine lacks the protection */
+	uint64_t bits;
+	bool needs_header; /* the loader turns it on, and looks only where PT_GNU_PROPERTY points */
+
+	/* Or, before linking, by a build attribute. */
+	const char *subsection;
+	uint8_t tag;
+};
+
+typedef void address_visitor(void *context, uint64_t address);
+
 struct machine {
 	const char *name;     /* "aarch64", "x86-64" */
 	uint16_t elf_machine; /* EM_* */
+	struct protection_mark marks[PROTECTION_COUNT];
+	uint32_t attribute_section_type; /* SHT_* */
+
 	uint8_t insn_alignment;
+	uint8_t fixed_length;       /* of every instruction, so that code can be read backwards; else 0 */
+	uint8_t call_lengths[3];    /* of the calls that name their callee or its slot; ends with 0 */
+	uint8_t start_alignment;    /* of the places that are worth trying as the start of a function */
+	uint8_t signal_entry_lead;  /* bytes by which a signal trampoline's unwind entry starts early */
+	int32_t farthest_immediate; /* that an addition can hold */
+	bool has_address_constants; /* code at a fixed address takes other addresses as plain numbers */
+	bool has_outlined_frames;   /* compilers call routines that work in their caller's frame */
+	bool pushes_arguments;      /* so that sp at a call is not sp at the call's exception handler */
 
 	uint8_t stack_pointer;
 	uint8_t frame_pointer;
@@ -44,9 +78,13 @@ struct machine {
 	regset callee_saved;           /* with the stack pointer */
 	regset arguments;
 	regset results;
+	uint8_t first_argument;
+	regset linker_registers; /* those that veneers and PLT stubs work in */
 
 	uint8_t system_call_register;   /* holds the number of a Linux system call */
-	uint16_t final_system_calls[3]; /* those that never return: exit, exit_group, rt_sigreturn */
+	uint16_t final_system_calls[2]; /* exit and exit_group */
+	uint16_t signal_return_call;    /* rt_sigreturn */
+	uint16_t clone_calls[2];        /* clone and clone3 */
 
 	uint32_t default_guard_size;
 	uint32_t caller_probe_slack;  /* at entry, the last touched address is at most this far above sp */
@@ -70,8 +108,18 @@ struct machine {
 	 */
 	const struct number_field *number_fields;
 
-	/* The length of the filler (a nop, zeros, int3) that starts at `bytes`, or 0. */
+	/* The length of the filler (a nop, zeros, a speculation barrier) that starts at `bytes`, or 0. */
 	size_t (*padding_length)(const uint8_t *bytes, size_t available);
+
+	/*
+	 * Visits what any instruction within these bytes may take the address of, without knowing where
+	 * instructions start. NULL unless a function's jump tables are found that way.
+	 */
+	void (*scan_addresses)(const uint8_t *bytes, size_t size, uint64_t address, address_visitor *visit,
+			       void *context);
+
+	/* Whether this FLOW_TRAP is a debugger's breakpoint, after which the program goes on. */
+	bool (*is_breakpoint)(const struct insn *trap);
 
 	/* The LANDS_* kind that an indirect jump or call needs at its target; 0 if it needs none. */
 	unsigned (*landing_kind)(const struct insn *branch);
@@ -81,6 +129,9 @@ struct machine {
 
 	/* The register with this DWARF number, or REG_NONE if instructions do not track it. */
 	unsigned (*register_from_dwarf)(unsigned dwarf_number);
+	uint8_t first_vector_columns[2]; /* DWARF numbers of REG_VECTOR_0, and of its wider form; else 0 */
+	uint8_t vector_length_column;    /* the one that counts a vector's 8-byte parts; else 0 */
+	uint8_t pc_column;
 };
 
 extern const struct machine machine_aarch64;

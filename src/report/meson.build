@@ -6,6 +6,7 @@ tool_sources += files(
   'terminal.c',
 )
 subdir('audit')
+subdir('inspect')
 subdir('unwind')
 subdir('sframe')
 subdir('notes')

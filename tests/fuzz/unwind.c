@@ -1,7 +1,7 @@
 /* The unwind tables of an ELF file: their rows as text, their exception tables, and a diff with itself. */
 #include "target.h"
 
-#include "program/unwind_tables.h"
+#include "object/unwind_tables.h"
 #include "report/unwind/reports.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

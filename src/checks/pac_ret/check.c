@@ -1,9 +1,8 @@
 /* Return addresses are authenticated before they are used. */
+#include "analysis/signing.h"
 #include "checks/culprit.h"
 #include "checks/pac_ret/rules.h"
 #include "checks/pac_ret/state.h"
-
-#include "elf/note.h"
 
 enum {
 	SEEN_SIGNING = 1 << 0,
@@ -42,10 +41,16 @@ static void check_return(struct checker *checker, const struct return_state *sta
 
 	if (insn->target_reg == REG_NONE || regset_has(state->safe, insn->target_reg))
 		return;
+
+	const struct insn *culprit = culprit_find(&checker->culprits, insn, insn->target_reg);
+	regset spillable = audit->machine->callee_saved | regset_of(audit->machine->link_register);
+
 	/* A routine that is private to some assembly may be handed its caller's return address. */
-	if (!(audit->function->flags & START_DECLARED) &&
-	    !culprit_find(&checker->culprits, insn, insn->target_reg))
-		audit_mark_incomplete(audit, "returns through a register that its caller sets");
+	if (!culprit && !audit->function->start)
+		audit_skip(audit, insn, "returns through a register that its caller sets");
+	/* No ordinary callee keeps a scratch register, so this one is private too, and may never save it. */
+	else if (culprit && culprit->flow == FLOW_INDIRECT_CALL && !regset_has(spillable, insn->target_reg))
+		audit_skip(audit, insn, "return address waits in a register across an unknown call");
 	else
 		report_unsafe(checker, &rule_unprotected_return, insn, insn->target_reg);
 }
@@ -60,9 +65,14 @@ static void check_tail_call(struct checker *checker, const struct return_state *
 
 	/* Code that runs on into the next function may end in any instruction. */
 	return_domain.step(&checker->context, &after, insn);
-	if (regset_has(after.safe, link) || audit->function->address == audit->program->image->header.e_entry)
+	/* Nothing calls the entry point, so it has no return address to pass on. */
+	if (regset_has(after.safe, link) || audit->function->address == audit->object->entry_point)
 		return;
-	if (regset_has(insn->writes, link))
+	if (insn->flow == FLOW_INDIRECT_JUMP && graph_block_of(audit->graph, insn)->successor_count)
+		audit_skip(audit, insn, "jump to a label may also be a tail call");
+	else if (claimed_frame(audit->function->claims, insn->address).state == CLAIMS_NO_CALLER)
+		audit_skip(audit, insn, "the unwind table claims that there is no caller");
+	else if (regset_has(insn->writes, link))
 		audit_report(audit, &rule_unprotected_tail_call, insn->address);
 	else
 		report_unsafe(checker, &rule_unprotected_tail_call, insn, link);
@@ -88,21 +98,28 @@ static void check_authentication(struct checker *checker, const struct return_st
 				 const struct insn *insn)
 {
 	struct function_audit *audit = checker->audit;
+	const char *link_name = audit->machine->register_name(audit->machine->link_register);
 	const char *mismatch = find_mismatch(audit->machine, state, insn);
 
 	checker->seen |= SEEN_SIGNING;
 	if (!mismatch)
 		return;
+	/* What only looks like a function may be jumped to with a signed address. */
+	if (audit->function->is_guessed && (state->in_link_register & MAY_BE_UNSIGNED)) {
+		audit_skip(audit, insn, "authenticates a return address that other code may have signed");
+		return;
+	}
 	audit_report(audit, &rule_mismatched_authentication, insn->address)->message = mismatch;
 	for (const struct insn *other = audit->graph->insns;
 	     other < audit->graph->insns + audit->graph->insn_count; other++) {
 		if (other->op == OP_SIGN && other->dst == audit->machine->link_register) {
-			audit_add_witness(audit->log, other->address, "the function signs x30 here");
+			audit_add_witness(audit->log, other->address, "the function signs %s here",
+					  link_name);
 			return;
 		}
 	}
 	audit_add_witness(audit->log, audit->function->address,
-			  "x30 is unsigned at the entry, and nothing signs it");
+			  "%s is unsigned at the entry, and nothing signs it", link_name);
 }
 
 static void check_insn(void *context, const void *opaque_state, const struct insn *insn)
@@ -130,29 +147,6 @@ static bool needs_replay(const struct block *block)
 	       (block->ops & OP_BIT(OP_AUTHENTICATE));
 }
 
-/* Returns the SEEN_* facts. */
-static uint32_t check_exits(struct function_audit *audit)
-{
-	const struct graph *graph = audit->graph;
-	struct checker checker = {
-		.audit = audit,
-		.context = {.audit = audit},
-		.culprits = {.audit = audit, .is_sound = makes_safe},
-	};
-	struct solution solution;
-
-	if (!audit_solve(audit, &solution, &return_domain, &checker.context))
-		return 0;
-	checker.context.follows_addresses = checker.context.needs_addresses;
-	if (checker.context.follows_addresses &&
-	    !audit_solve(audit, &solution, &return_domain, &checker.context))
-		return 0;
-	for (uint32_t i = 0; i < graph->block_count; i++)
-		if (needs_replay(&graph->blocks[i]))
-			solution_replay_block(&solution, &graph->blocks[i], check_insn, &checker);
-	return checker.seen;
-}
-
 static void observe(struct function_audit *audit, uint32_t seen)
 {
 	const struct function *function = audit->function;
@@ -160,32 +154,49 @@ static void observe(struct function_audit *audit, uint32_t seen)
 	if (function->fde && function->insns[0].pad)
 		seen |= SEEN_COMPILED_PAD;
 	/* The toolchain's start-up code says nothing about how the rest was built. */
-	if (!(function->flags & START_STARTUP))
+	if (!function_has_evidence(function, EVIDENCE_STARTUP))
 		audit_observe(audit, seen);
 }
 
 static bool passes_at_a_glance(struct function_audit *audit)
 {
-	enum return_form form = audit->function->return_form;
+	enum signing_form form = signing_form_of(audit->function);
 
-	if (form != RETURN_UNUSUAL)
-		observe(audit, form == RETURN_SIGNED ? SEEN_SIGNING : 0);
-	return form != RETURN_UNUSUAL;
+	if (form != SIGNING_UNUSUAL)
+		observe(audit, form == SIGNING_USUAL ? SEEN_SIGNING : 0);
+	return form != SIGNING_UNUSUAL;
 }
 
-static void check_function(struct function_audit *audit)
+static struct outcome check_function(struct function_audit *audit)
 {
-	observe(audit, check_exits(audit));
-}
+	const struct graph *graph = audit->graph;
+	struct checker checker = {
+		.audit = audit,
+		.context = {.audit = audit, .follows_addresses = audit->audit->options->no_shortcuts},
+		.culprits = {.audit = audit, .is_sound = makes_safe},
+	};
+	struct solution solution;
+	bool solved = audit_solve(audit, &solution, &return_domain, &checker.context);
 
-extern const struct check check_pac_ret;
+	if (solved && checker.context.needs_addresses) {
+		checker.context.follows_addresses = true;
+		solved = audit_solve(audit, &solution, &return_domain, &checker.context);
+	}
+	for (uint32_t i = 0; solved && i < graph->block_count; i++)
+		if (needs_replay(&graph->blocks[i]))
+			solution_replay_block(&solution, &graph->blocks[i], check_insn, &checker);
+	/* A function whose exits are out of sight still shows that the file uses the protection. */
+	if ((!solved || audit->function->incomplete) && (graph->blocks[0].ops & OP_BIT(OP_SIGN)))
+		checker.seen |= SEEN_SIGNING;
+	observe(audit, checker.seen);
+	return solved ? JUDGED : TOO_COMPLEX;
+}
 
 static bool is_used(const struct audit *audit)
 {
-	uint32_t seen = audit_observed(audit, &check_pac_ret);
-	uint32_t claimed = note_property_bits(audit->image, GNU_PROPERTY_AARCH64_FEATURE_1_AND);
+	uint32_t seen = audit_observed(audit);
 
-	if ((seen & SEEN_SIGNING) || (claimed & GNU_PROPERTY_AARCH64_FEATURE_1_PAC))
+	if ((seen & SEEN_SIGNING) || audit->object.is_marked[PROTECTION_PAC_RET])
 		return true;
 	/* The compiled code has branch protection and needed no signing, so any gap is in assembly. */
 	return (seen & SEEN_COMPILED_PAD) && !(seen & SEEN_COMPILED_GAP);
@@ -193,7 +204,7 @@ static bool is_used(const struct audit *audit)
 
 static const char *describe_absence(struct audit *audit, size_t site_count)
 {
-	bool has_shadow_stack = audit_observed(audit, &check_pac_ret) & SEEN_SHADOW_STACK;
+	bool has_shadow_stack = audit_observed(audit) & SEEN_SHADOW_STACK;
 
 	return arena_format(&audit->log.arena, "file was not built with pac-ret%s: %zu %s not authenticated",
 			    has_shadow_stack ? ", but uses a shadow call stack" : "", site_count,
@@ -205,7 +216,7 @@ const struct check check_pac_ret = {
 	.summary = "return addresses are authenticated before they are used (AArch64)",
 	.rules = (const struct rule *const[]){&rule_unprotected_return, &rule_unprotected_tail_call,
 					      &rule_mismatched_authentication, &rule_pac_ret_absent, NULL},
-	.elf_machine = EM_AARCH64,
+	.protection = PROTECTION_PAC_RET,
 	.passes_at_a_glance = passes_at_a_glance,
 	.check_function = check_function,
 	.absent_rule = &rule_pac_ret_absent,

@@ -13,8 +13,7 @@ static void start(void *context, void *state, const struct block *block __attrib
 		.stack = STACK_AT_ENTRY,
 		.signed_at = STACK_UNKNOWN,
 		.saved_slot = STACK_UNKNOWN,
-		/* What only looks like a function may be jumped to with a signed address. */
-		.in_link_register = audit->function->flags & START_SPECULATIVE ? 0 : MAY_BE_UNSIGNED,
+		.in_link_register = MAY_BE_UNSIGNED,
 	};
 }
 
@@ -32,6 +31,10 @@ static void step_safety(const struct function_audit *audit, struct return_state 
 	bool holds_return =
 		insn->op == OP_AUTHENTICATE || (passes_on && regset_has(state->holders, insn->src));
 
+	/* Stripping does harm only by mending a pointer that failed its authentication. */
+	if (insn->op == OP_STRIP && !state->has_authenticated)
+		return;
+	state->has_authenticated |= insn->op == OP_AUTHENTICATE;
 	state->safe &= ~(uint32_t)insn->writes;
 	state->holders &= ~(uint32_t)insn->writes;
 	if (insn_is_call(insn)) {
@@ -135,7 +138,7 @@ static const struct insn *skip(void *opaque_context, const void *opaque_state, c
 	uint32_t ops = OP_BIT(OP_AUTHENTICATE) | (context->follows_addresses ? OP_BIT(OP_ADDRESS) : 0);
 
 	/* Once the return address is put away, a call changes nothing. */
-	for (; insn < last; insn++)
+	for (; insn < last && context->audit->function->program->takes_shortcuts; insn++)
 		if ((insn->reads & reads) || (insn->writes & writes) || (OP_BIT(insn->op) & ops) ||
 		    ((insn->writes & link) && (reads || insn->flow == FLOW_NEXT)))
 			break;
@@ -160,6 +163,7 @@ static bool join(void *context __attribute__((unused)), void *into_state, const 
 	into->stack.fp = join_position(into->stack.fp, from->stack.fp);
 	into->signed_at = join_position(into->signed_at, from->signed_at);
 	into->saved_slot = join_position(into->saved_slot, from->saved_slot);
+	into->has_authenticated |= from->has_authenticated;
 	into->in_link_register |= from->in_link_register;
 	into->on_stack |= from->on_stack;
 	into->on_shadow_stack |= from->on_shadow_stack;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checks/context.h"
-#include "program/stack_position.h"
+#include "discover/position.h"
 
 /* What a copy of the return address may be, over all paths. No bit: it is something else, or unknown. */
 enum {
@@ -17,6 +17,7 @@ struct return_state {
 	struct stack_position stack;
 	int32_t signed_at;        /* the stack pointer that the return address was signed with */
 	int32_t saved_slot;       /* where on the stack it was saved */
+	bool has_authenticated;   /* on some path, so that a safe value may be one that failed */
 	uint8_t in_link_register; /* MAY_* */
 	uint8_t on_stack;
 	uint8_t on_shadow_stack;

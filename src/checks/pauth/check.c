@@ -5,12 +5,7 @@
 #include "checks/pauth/rules.h"
 #include "checks/pauth/trust.h"
 
-#include "elf/note.h"
-#include "isa/aarch64/aarch64.h"
-#include "program/callees.h"
-
-/* <elf.h> may be too old for this. */
-#define PROPERTY_AARCH64_PAUTH 0xc0000001
+#include "discover/callees.h"
 
 enum {
 	SEEN_POINTER_SIGNING = 1 << 0,
@@ -97,7 +92,7 @@ static void check_use(void *context, const void *opaque_state, const struct insn
 	if (is_plain_indirect_branch(insn) && !regset_has(state->trust.safe, insn->target_reg)) {
 		checker->seen |= audit->function->fde ? SEEN_COMPILED_BRANCH : 0;
 		report(checker, &rule_unprotected_branch, insn, insn->target_reg);
-		if (callee_stub_slot(audit->program, audit->function->address))
+		if (callee_stub_slot(audit->object, audit->function->address))
 			audit_describe(audit->log,
 				       "stub jumps through a slot that stays writable, as with lazy binding");
 	}
@@ -109,15 +104,16 @@ static void check_use(void *context, const void *opaque_state, const struct insn
 static void check_tail_call(struct checker *checker, const struct insn *insn)
 {
 	const struct function_audit *audit = checker->context.audit;
+	unsigned link = audit->machine->link_register;
 
-	if (is_trusted_after(checker, insn, LR) ||
-	    (insn->flow == FLOW_INDIRECT_JUMP && insn->target_reg == LR) ||
-	    audit->function->address == audit->program->image->header.e_entry)
+	if (is_trusted_after(checker, insn, link) ||
+	    (insn->flow == FLOW_INDIRECT_JUMP && insn->target_reg == link) ||
+	    audit->function->address == audit->object->entry_point)
 		return;
-	if (regset_has(insn->writes, LR))
+	if (regset_has(insn->writes, link))
 		audit_report(checker->context.audit, &rule_untrusted_tail_call, insn->address);
 	else
-		report(checker, &rule_untrusted_tail_call, insn, LR);
+		report(checker, &rule_untrusted_tail_call, insn, link);
 }
 
 static void check_insn(void *context, const void *opaque_state, const struct insn *insn)
@@ -164,11 +160,13 @@ static uint64_t direct_callee(const struct graph *graph, const struct insn *insn
 }
 
 /* Unwinders and PLT stubs sign x17 in files that have only pac-ret. */
-static uint32_t signing_shown_by(const struct insn *insn)
+static uint32_t signing_shown_by(const struct machine *machine, const struct insn *insn)
 {
+	bool is_linkers = (regset_of(insn->dst) | regset_of(insn->src2)) == machine->linker_registers;
+
 	if (insn->op == OP_SIGN || insn->op == OP_AUTHENTICATE)
-		return insn->dst == LR || (insn->dst == X17 && insn->src2 == X16) ? SEEN_RETURN_SIGNING
-										  : SEEN_POINTER_SIGNING;
+		return insn->dst == machine->link_register || is_linkers ? SEEN_RETURN_SIGNING
+									 : SEEN_POINTER_SIGNING;
 	if (insn_authenticates(insn))
 		return insn->flow == FLOW_RETURN ? SEEN_RETURN_SIGNING : SEEN_POINTER_SIGNING;
 	return 0;
@@ -183,16 +181,18 @@ static bool may_leak(const struct graph *graph, const struct insn *insn)
 }
 
 /* Most functions only sign x30 on entry and authenticate it on return, which needs no analysis. */
-static bool may_have_finding(const struct graph *graph, const struct insn *insn)
+static bool may_have_finding(const struct machine *machine, const struct graph *graph,
+			     const struct insn *insn)
 {
 	if (is_plain_indirect_branch(insn) || graph_exit_at(graph, insn) == BLOCK_TAIL_CALLS)
 		return true;
 	if (insn->op == OP_SIGN)
-		return insn != graph->insns || insn->dst != LR || graph->blocks[0].predecessor_count;
+		return insn != graph->insns || insn->dst != machine->link_register ||
+		       graph->blocks[0].predecessor_count;
 	return may_leak(graph, insn);
 }
 
-static void check_function(struct function_audit *audit)
+static struct outcome check_function(struct function_audit *audit)
 {
 	const struct graph *graph = audit->graph;
 	struct checker checker = {
@@ -211,21 +211,27 @@ static void check_function(struct function_audit *audit)
 
 		if (callee)
 			checker.context.callees[i].routine =
-				routine_read(audit->program, callee, audit->scratch);
-		checker.seen |= signing_shown_by(&graph->insns[i]);
-		has_site |=
-			checker.context.callees[i].routine.count || may_have_finding(graph, &graph->insns[i]);
+				routine_read(audit->object, callee, audit->scratch);
+		checker.seen |= signing_shown_by(audit->machine, &graph->insns[i]);
+		has_site |= checker.context.callees[i].routine.count ||
+			    may_have_finding(audit->machine, graph, &graph->insns[i]);
 		has_leak_site |= may_leak(graph, &graph->insns[i]);
 	}
-	if (has_site && audit_solve(audit, &solution, &trust_domain, &checker.context)) {
+	has_site |= audit->audit->options->no_shortcuts;
+
+	bool solved = !has_site || audit_solve(audit, &solution, &trust_domain, &checker.context);
+
+	if (has_site && solved) {
 		solution_replay(&solution, record_insn, &checker);
 		solution_replay(&solution, check_insn, &checker);
 		if (has_leak_site && !audit->audit->options->auth_traps_on_failure)
-			leaks_check(audit, checker.sources);
+			solved = leaks_check(audit, checker.sources);
 	}
 	/* The toolchain's start-up code says nothing about how the rest was built. */
-	audit_observe(audit, audit->function->flags & START_STARTUP ? checker.seen & SEEN_POINTER_SIGNING
-								    : checker.seen);
+	audit_observe(audit, function_has_evidence(audit->function, EVIDENCE_STARTUP)
+				     ? checker.seen & SEEN_POINTER_SIGNING
+				     : checker.seen);
+	return solved ? JUDGED : TOO_COMPLEX;
 }
 
 static bool depends_on_caller(const struct rule *rule)
@@ -233,27 +239,17 @@ static bool depends_on_caller(const struct rule *rule)
 	return rule == &rule_unprotected_branch || rule == &rule_signing_oracle;
 }
 
-static void check_file(struct audit *audit)
+static struct outcome check_file(struct audit *audit)
 {
 	routine_settle_findings(audit, depends_on_caller);
+	return JUDGED;
 }
-
-/* The property holds a platform and a version. Platform 0 says that the file does not follow the ABI. */
-static bool is_marked(const struct audit *audit)
-{
-	struct cursor cursor =
-		image_cursor(audit->image, note_find_property(audit->image, PROPERTY_AARCH64_PAUTH));
-
-	return cursor_u64(&cursor) != 0;
-}
-
-extern const struct check check_pauth;
 
 static bool is_used(const struct audit *audit)
 {
-	uint32_t seen = audit_observed(audit, &check_pauth);
+	uint32_t seen = audit_observed(audit);
 
-	if (is_marked(audit) || (seen & SEEN_POINTER_SIGNING))
+	if (audit->object.is_marked[PROTECTION_PAUTH] || (seen & SEEN_POINTER_SIGNING))
 		return true;
 	/* Return addresses may be all that the code has to sign. */
 	return (seen & SEEN_RETURN_SIGNING) && !(seen & SEEN_COMPILED_BRANCH);
@@ -271,9 +267,9 @@ const struct check check_pauth = {
 	.rules = (const struct rule *const[]){&rule_unprotected_branch, &rule_untrusted_tail_call,
 					      &rule_signing_oracle, &rule_authentication_oracle,
 					      &rule_pauth_absent, NULL},
-	.elf_machine = EM_AARCH64,
+	.protection = PROTECTION_PAUTH,
 	.uses_references = true,
-	.wanted = is_marked,
+	.needs_mark = true,
 	.check_function = check_function,
 	.check_file = check_file,
 	.absent_rule = &rule_pauth_absent,

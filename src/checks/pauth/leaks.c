@@ -232,7 +232,7 @@ static void report_oracle(struct leak_checker *checker, const struct insn *insn)
 	}
 }
 
-void leaks_check(struct function_audit *audit, const uint8_t *sources)
+bool leaks_check(struct function_audit *audit, const uint8_t *sources)
 {
 	const struct graph *graph = audit->graph;
 	struct leak_checker checker = {
@@ -243,15 +243,16 @@ void leaks_check(struct function_audit *audit, const uint8_t *sources)
 	struct solution solution;
 
 	if (!audit_solve(audit, &solution, &leak_domain, &checker))
-		return;
+		return false;
 	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++)
 		if (block->ops & OP_BIT(OP_AUTHENTICATE))
 			solution_replay_block(&solution, block, note_oracle, &checker);
 	if (!checker.has_oracle)
-		return;
+		return true;
 	solution_replay(&solution, note_exposure, &checker);
 	search_init(&checker.search, graph, audit->scratch);
 	for (const struct insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++)
 		if (insn->op == OP_AUTHENTICATE && leaks_after(&checker, insn, insn->dst))
 			report_oracle(&checker, insn);
+	return true;
 }

@@ -3,5 +3,6 @@
 
 #include "checks/context.h"
 
-/* Reports each authentication oracle. `sources` has trust_source() of each instruction. */
-void leaks_check(struct function_audit *audit, const uint8_t *sources);
+/* Reports each authentication oracle. `sources` has trust_source() of each instruction. False past the
+ * budget. */
+bool leaks_check(struct function_audit *audit, const uint8_t *sources);

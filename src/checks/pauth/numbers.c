@@ -188,27 +188,7 @@ bool numbers_join(struct numbers *into, const struct numbers *from)
 	return changed;
 }
 
-static bool is_read_only(const struct program *program, uint64_t first, uint64_t last)
-{
-	const struct image *image = program->image;
-
-	/* An object's GOT does not exist yet. Linkers put it in RELRO unless they are told otherwise. */
-	if (!image_region_at(image, first))
-		return image_is_relocatable(image) && first == last && pointers_at(&program->pointers, first);
-	return image_region_at(image, first) == image_region_at(image, last) &&
-	       image_is_read_only(image, first) && image_is_read_only(image, last);
-}
-
-static bool holds_only_pointers(const struct program *program, uint64_t first, uint64_t last)
-{
-	const struct pointer *first_pointer = pointers_at(&program->pointers, first);
-	const struct pointer *last_pointer = pointers_at(&program->pointers, last);
-
-	return first_pointer && last_pointer &&
-	       (uint64_t)(last_pointer - first_pointer) == (last - first) / sizeof(uint64_t);
-}
-
-bool numbers_show_fixed_load(const struct numbers *numbers, const struct program *program,
+bool numbers_show_fixed_load(const struct numbers *numbers, const struct object *object,
 			     const struct insn *insn)
 {
 	const struct memory_access *memory = &insn->memory;
@@ -222,13 +202,13 @@ bool numbers_show_fixed_load(const struct numbers *numbers, const struct program
 		first += numbers->address[memory->base];
 	}
 	if (memory->index == REG_NONE)
-		return is_read_only(program, first, first + memory->size - insn->width);
+		return object_is_read_only(object, first, first + memory->size - insn->width);
 
 	uint64_t most = largest(numbers, memory->index, memory->extend);
 	uint64_t last = first + (most << memory->shift);
 
-	if (most >= UINT32_MAX || !is_read_only(program, first, last))
+	if (most >= UINT32_MAX || !object_is_read_only(object, first, last))
 		return false;
 	/* An index that only its type limits may still run far past the table. */
-	return (most != UINT8_MAX && most != UINT16_MAX) || holds_only_pointers(program, first, last);
+	return (most != UINT8_MAX && most != UINT16_MAX) || object_holds_only_slots(object, first, last);
 }

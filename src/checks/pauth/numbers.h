@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "program/program.h"
+#include "object/object.h"
 
 struct numbers {
 	uint64_t address[REG_GENERAL_COUNT]; /* of the registers in `exact` */
@@ -41,5 +41,5 @@ void numbers_assume(struct numbers *numbers, enum insn_condition condition);
 bool numbers_join(struct numbers *into, const struct numbers *from);
 
 /* Whether the instruction loads from a read-only place, or a read-only table that it cannot overrun. */
-bool numbers_show_fixed_load(const struct numbers *numbers, const struct program *program,
+bool numbers_show_fixed_load(const struct numbers *numbers, const struct object *object,
 			     const struct insn *insn);

@@ -1,21 +1,21 @@
 #include "checks/pauth/routine.h"
 
 #include "base/map.h"
-#include "program/callees.h"
+#include "discover/callees.h"
 
 enum {
 	LONGEST_ROUTINE = 64 /* instructions */
 };
 
 /* The number of instructions up to the first return or jump; 0 if there is a branch before it. */
-static uint32_t straight_length(const struct program *program, uint64_t address)
+static uint32_t straight_length(const struct object *object, uint64_t address)
 {
-	struct span bytes = code_at(&program->code, address);
+	struct span bytes = code_at(&object->code, address);
 	size_t offset = 0;
 
 	for (uint32_t count = 1; count <= LONGEST_ROUTINE && offset < bytes.size; count++) {
 		struct insn_outline insn =
-			program->machine->outline(bytes.data + offset, bytes.size - offset, address + offset);
+			object->machine->outline(bytes.data + offset, bytes.size - offset, address + offset);
 
 		if (insn.flow == FLOW_RETURN || insn.flow == FLOW_INDIRECT_JUMP || insn.flow == FLOW_JUMP)
 			return count;
@@ -26,21 +26,16 @@ static uint32_t straight_length(const struct program *program, uint64_t address)
 	return 0;
 }
 
-static bool is_public(const struct program *program, uint64_t address)
+static bool is_public(const struct object *object, uint64_t address)
 {
-	const struct symbol *symbol = symbols_at(&program->symbols, address);
-
-	return (symbol && (symbol->exported ||
-			   (image_is_relocatable(program->image) && symbol->binding != STB_LOCAL))) ||
-	       address == program->image->header.e_entry || sorted_find(SORTED(&program->stored), address) ||
-	       callee_stub_slot(program, address);
+	return object_is_public(object, address) || address == object->entry_point ||
+	       sorted_find(SORTED(&object->stored), address) || callee_stub_slot(object, address);
 }
 
 /* Code after a jump could come back, and run these instructions with other values. */
-static bool is_whole_function(const struct program *program, const struct insn *first,
-			      const struct insn *last)
+static bool is_whole_function(const struct object *object, const struct insn *first, const struct insn *last)
 {
-	const struct start *start = program_start_at(program, first->address);
+	const struct start *start = object_start_at(object, first->address);
 
 	if (!start || !start->end)
 		return last->flow == FLOW_RETURN;
@@ -49,38 +44,21 @@ static bool is_whole_function(const struct program *program, const struct insn *
 	return start->end == insn_end(last);
 }
 
-struct routine routine_read(const struct program *program, uint64_t address, struct arena *arena)
+struct routine routine_read(const struct object *object, uint64_t address, struct arena *arena)
 {
-	uint32_t count = straight_length(program, address);
+	uint32_t count = straight_length(object, address);
 
-	if (count == 0 || is_public(program, address))
+	if (count == 0 || is_public(object, address))
 		return (struct routine){0};
 
 	struct insn *insns = arena_new(arena, struct insn, count);
 
 	for (uint32_t i = 0; i < count; i++) {
-		if (!program_decode(program, address, &insns[i]) || insns[i].flow == FLOW_UNKNOWN)
+		if (!code_decode(&object->code, address, &insns[i]) || insns[i].flow == FLOW_UNKNOWN)
 			return (struct routine){0};
 		address = insn_end(&insns[i]);
 	}
-	return (struct routine){insns, is_whole_function(program, insns, &insns[count - 1]) ? count : 0};
-}
-
-static void collect_direct_targets(const struct audit *audit, const struct address_set *targets)
-{
-	const struct machine *machine = audit->machine;
-
-	vector_for_each (area, &audit->program.code.areas) {
-		for (size_t offset = 0; offset < area->bytes.size; offset += machine->insn_alignment) {
-			uint64_t address = area->address + offset;
-			struct insn_outline insn = machine->outline(area->bytes.data + offset,
-								    area->bytes.size - offset, address);
-
-			if ((insn.flow == FLOW_CALL || insn.flow == FLOW_JUMP) &&
-			    address_set_has(&audit->exploration.covered, address))
-				address_set_add(targets, insn.target);
-		}
-	}
+	return (struct routine){insns, is_whole_function(object, insns, &insns[count - 1]) ? count : 0};
 }
 
 /* The outlined function that holds `address`, or 0. */
@@ -90,27 +68,25 @@ static uint64_t routine_around(const struct audit *audit, uint64_t address, stru
 
 	arena_reset(scratch);
 
-	struct routine routine = routine_read(&audit->program, start, scratch);
+	struct routine routine = routine_read(&audit->object, start, scratch);
 
 	return routine.count && address <= routine.insns[routine.count - 1].address ? start : 0;
 }
 
 /* Whether the file shows every way into the routine, so that its callers' findings are all there are. */
-static bool has_only_known_callers(const struct audit *audit, const struct address_set *called,
-				   uint64_t start)
+static bool has_only_known_callers(const struct audit *audit, uint64_t start)
 {
-	return address_set_has(called, start) && !sorted_find(SORTED(&audit->exploration.references), start);
+	return (address_set_has(&audit->program.called, start) ||
+		address_set_has(&audit->program.jumped_to, start)) &&
+	       !sorted_find(SORTED(&audit->exploration.references), start);
 }
 
 /* Of the findings at one address, the one from the first function is kept, whichever thread made it. */
 static void choose_findings(struct audit *audit, bool (*depends_on_caller)(const struct rule *rule),
 			    struct map *chosen)
 {
-	struct address_set called;
 	struct arena scratch = {0};
 
-	address_set_init(&called, &audit->program.code);
-	collect_direct_targets(audit, &called);
 	vector_for_each (finding, &audit->log.findings) {
 		uint64_t start = depends_on_caller(finding->rule)
 					 ? routine_around(audit, finding->address, &scratch)
@@ -121,13 +97,12 @@ static void choose_findings(struct audit *audit, bool (*depends_on_caller)(const
 
 		uint64_t *choice = map_insert(chosen, finding->address);
 
-		if (finding->function_address == start && has_only_known_callers(audit, &called, start))
+		if (finding->function_address == start && has_only_known_callers(audit, start))
 			continue;
 		if (!*choice || finding->function_address + 1 < *choice)
 			*choice = finding->function_address + 1;
 	}
 	arena_deinit(&scratch);
-	address_set_deinit(&called);
 }
 
 void routine_settle_findings(struct audit *audit, bool (*depends_on_caller)(const struct rule *rule))

@@ -13,7 +13,7 @@ struct routine {
 };
 
 /* The instructions come from the arena. */
-struct routine routine_read(const struct program *program, uint64_t address, struct arena *arena);
+struct routine routine_read(const struct object *object, uint64_t address, struct arena *arena);
 
 /*
  * Runs after the last function. Drops what was found in an outlined function for want of knowing its

@@ -2,7 +2,7 @@
 
 #include "checks/culprit.h"
 #include "checks/pauth/probe.h"
-#include "program/callees.h"
+#include "discover/callees.h"
 
 static void grant(struct trust *trust, regset registers)
 {
@@ -82,7 +82,7 @@ static struct trust result_of(const struct function_audit *audit, const struct t
 static void step_alone(const struct function_audit *audit, struct trust_state *state, const struct insn *insn)
 {
 	struct trust *trust = &state->trust;
-	bool is_fixed_load = numbers_show_fixed_load(&state->numbers, audit->program, insn);
+	bool is_fixed_load = numbers_show_fixed_load(&state->numbers, audit->object, insn);
 
 	trust->trusted |= trust->safe & (uint32_t)regset_of(probe_by_load(insn));
 
@@ -121,7 +121,7 @@ static void step_callee(const struct trust_context *context, struct trust_state 
 		return;
 	}
 	if (!callee->writes)
-		callee->writes = callee_writes(context->audit->program, call) | call->writes;
+		callee->writes = function_call_writes(context->audit->function, call) | call->writes;
 	revoke_all(state, callee->writes);
 }
 

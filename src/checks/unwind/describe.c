@@ -2,6 +2,8 @@
 
 #include "cfi/text.h"
 
+#include <inttypes.h>
+
 /* "+32*vl/16", where vl is the SVE vector length in bytes; nothing for 0. */
 static void put_scaled(struct cfi_text *text, int scaled)
 {
@@ -61,7 +63,8 @@ static void put_claimed_place(struct cfi_text *text, unsigned column, struct cfi
 	}
 }
 
-static void put_true_place(struct cfi_text *text, const struct frame *frame, struct frame_value value)
+static void put_true_place(struct cfi_text *text, const struct machine *machine, const struct frame *frame,
+			   struct frame_value value)
 {
 	const struct frame_slot *slot = unwind_find_slot(frame, value);
 
@@ -69,7 +72,9 @@ static void put_true_place(struct cfi_text *text, const struct frame *frame, str
 		unsigned reg = unwind_find_register(frame, value);
 
 		cfi_text_put(text, "in ");
-		cfi_text_register(text, reg < REG_VECTOR_0 ? reg : reg - REG_VECTOR_0 + CFI_AARCH64_V0);
+		cfi_text_register(text, reg < REG_VECTOR_0
+						? reg
+						: reg - REG_VECTOR_0 + machine->first_vector_columns[0]);
 	} else if (slot->address.base == FRAME_CFA) {
 		cfi_text_put(text, "saved at [cfa");
 		cfi_text_offset(text, slot->address.offset);
@@ -80,8 +85,9 @@ static void put_true_place(struct cfi_text *text, const struct frame *frame, str
 	}
 }
 
-static void put_register_fault(struct cfi_text *text, const struct verdict *verdict,
-			       const struct cfi_row *row, const struct frame *frame)
+static void put_register_fault(struct cfi_text *text, const struct machine *machine,
+			       const struct verdict *verdict, const struct cfi_row *row,
+			       const struct frame *frame)
 {
 	bool is_return_address = verdict->expected.base == FRAME_RETURN_ADDRESS;
 
@@ -92,7 +98,7 @@ static void put_register_fault(struct cfi_text *text, const struct verdict *verd
 		cfi_text_register(text, verdict->column);
 	put_claimed_place(text, verdict->column, cfi_row_rule(row, verdict->column), is_return_address);
 	cfi_text_put(text, is_return_address ? ", but it is " : ", but the caller's value is ");
-	put_true_place(text, frame, verdict->expected);
+	put_true_place(text, machine, frame, verdict->expected);
 }
 
 static void put_ra_state_fault(struct cfi_text *text, const struct verdict *verdict,
@@ -114,13 +120,19 @@ static void put_ra_state_fault(struct cfi_text *text, const struct verdict *verd
 void unwind_describe(struct function_audit *audit, enum fault fault, const struct verdict *verdict,
 		     const struct cfi_row *row, const struct frame *frame)
 {
-	CLEANUP(cfi_text_deinit) struct cfi_text text = {.target = &audit->program->unwind.target};
+	CLEANUP(cfi_text_deinit) struct cfi_text text = {.target = &audit->object->unwind.target};
 
 	if (fault == FAULT_CFA)
 		put_cfa_fault(&text, audit->machine, row, frame);
 	else if (fault == FAULT_REGISTER)
-		put_register_fault(&text, verdict, row, frame);
+		put_register_fault(&text, audit->machine, verdict, row, frame);
 	else
 		put_ra_state_fault(&text, verdict, row);
 	audit_describe(audit->log, "%s", cfi_text_take(&text));
+}
+
+void unwind_describe_damage(struct audit_log *log, const struct cfi_damage *damage)
+{
+	audit_describe(log, "damaged record at %s+0x%" PRIx64 ": %s", damage->section, damage->offset,
+		       damage->cause);
 }

@@ -1,29 +1,42 @@
-#include "checks/unwind/judge.h"
+#include "checks/unwind/evaluate.h"
 
 #include "cfi/expression.h"
 
-#include <elf.h>
-
 enum {
 	MOST_VALUES = 8,
-	/* Register VG counts the vector length in units of 8 bytes, and a frame_value in units of 16. */
+	/* A register counts the vector length in units of 8 bytes, and a frame_value in units of 16. */
 	GRANULES_PER_UNIT = 2,
+	PC_MASK = 0xfff, /* loading keeps only these bits, and the stubs' rule wants no more */
 };
 
 static const struct frame_value UNKNOWN = {.base = FRAME_UNKNOWN};
 static const struct frame_value ZERO = {.base = FRAME_CONSTANT};
 
-static struct frame_value register_value(const struct cfi_target *target, const struct frame *frame,
-					 uint64_t reg)
+static struct frame_value register_value(struct evaluation *evaluation, uint64_t column)
 {
-	if (target->machine == EM_AARCH64 && reg == CFI_AARCH64_VG)
+	const struct machine *machine = evaluation->machine;
+
+	if (column && column == machine->vector_length_column)
 		return frame_value_add(ZERO, 0, GRANULES_PER_UNIT);
-	return reg < REG_GENERAL_COUNT ? frame->registers[reg] : UNKNOWN;
+	if (column == machine->pc_column) {
+		evaluation->reads_pc = true;
+		return frame_value_add(ZERO, (int64_t)(evaluation->pc & PC_MASK), 0);
+	}
+	if (column >= REG_GENERAL_COUNT)
+		return UNKNOWN;
+	evaluation->reads_restored_register |= regset_has(evaluation->frame->intact, column);
+	return evaluation->frame->registers[column];
 }
 
 static bool is_plain_number(struct frame_value value)
 {
 	return value.base == FRAME_CONSTANT && value.scaled == 0;
+}
+
+static bool is_binary(uint8_t opcode)
+{
+	return opcode == DW_OP_plus || opcode == DW_OP_minus || opcode == DW_OP_mul || opcode == DW_OP_and ||
+	       opcode == DW_OP_ge || opcode == DW_OP_shl;
 }
 
 static struct frame_value combine(uint8_t opcode, struct frame_value left, struct frame_value right)
@@ -42,12 +55,21 @@ static struct frame_value combine(uint8_t opcode, struct frame_value left, struc
 	if (opcode == DW_OP_mul && value.base == FRAME_CONSTANT && is_plain_number(amount))
 		return frame_value_add(ZERO, (int64_t)value.offset * amount.offset,
 				       (int64_t)value.scaled * amount.offset);
+	if (!is_plain_number(left) || !is_plain_number(right))
+		return UNKNOWN;
+	if (opcode == DW_OP_and)
+		return frame_value_add(ZERO, left.offset & right.offset, 0);
+	if (opcode == DW_OP_ge)
+		return frame_value_add(ZERO, left.offset >= right.offset, 0);
+	if (opcode == DW_OP_shl && right.offset >= 0 && right.offset < 32)
+		return frame_value_add(ZERO, left.offset * ((int64_t)1 << right.offset), 0);
 	return UNKNOWN;
 }
 
-struct frame_value unwind_evaluate(const struct cfi_target *target, const struct cfi_rule *rule,
-				   const struct frame *frame, bool starts_with_cfa)
+struct frame_value unwind_evaluate(struct evaluation *evaluation, const struct cfi_rule *rule,
+				   bool starts_with_cfa)
 {
+	const struct cfi_target *target = evaluation->target;
 	struct cursor cursor = cursor_over(cfi_rule_expression(rule), target->big_endian);
 	struct frame_value stack[MOST_VALUES] = {{.base = FRAME_CFA}};
 	size_t count = starts_with_cfa;
@@ -59,15 +81,18 @@ struct frame_value unwind_evaluate(const struct cfi_target *target, const struct
 
 		if (pushes && count < MOST_VALUES) {
 			struct frame_value base =
-				operation.has_register ? register_value(target, frame, operation.reg) : ZERO;
+				operation.has_register ? register_value(evaluation, operation.reg) : ZERO;
 
 			stack[count++] = frame_value_add(base, operation.operand, 0);
 		} else if (opcode == DW_OP_deref && count) {
-			stack[count - 1] = frame_load(frame, stack[count - 1]);
+			struct frame_value address = stack[count - 1];
+
+			stack[count - 1] = frame_load(evaluation->frame, address);
+			evaluation->reads_empty_slot |=
+				frame_value_is_place(address) && stack[count - 1].base == FRAME_UNKNOWN;
 		} else if (opcode == DW_OP_plus_uconst && count) {
 			stack[count - 1] = frame_value_add(stack[count - 1], operation.operand, 0);
-		} else if ((opcode == DW_OP_plus || opcode == DW_OP_minus || opcode == DW_OP_mul) &&
-			   count > 1) {
+		} else if (is_binary(opcode) && count > 1) {
 			count--;
 			stack[count - 1] = combine(opcode, stack[count - 1], stack[count]);
 		} else {

@@ -31,7 +31,7 @@ const struct placed_block *unwind_place_blocks(const struct function_audit *audi
 
 void row_finder_init(struct row_finder *finder, const struct function_audit *audit)
 {
-	finder->table = &audit->program->unwind;
+	finder->table = &audit->object->unwind;
 	finder->likely = audit->function->fde;
 	finder->budget = BASE_BUDGET + (int64_t)audit->graph->insn_count * BUDGET_PER_INSN;
 	finder->undescribed = (struct address_range){0};

@@ -1,11 +1,13 @@
 #include "checks/unwind/judge.h"
 
+#include "checks/unwind/evaluate.h"
+
 static const struct frame_value CFA = {.base = FRAME_CFA};
 static const struct frame_value RETURN_ADDRESS = {.base = FRAME_RETURN_ADDRESS};
 
 struct question {
 	const struct machine *machine;
-	const struct cfi_target *target;
+	struct evaluation *evaluation;
 	const struct cfi_row *row;
 	const struct frame *frame;
 	regset suspects; /* the registers whose rules need a close look */
@@ -34,7 +36,7 @@ static struct frame_value claimed_cfa(const struct question *question)
 	if (rule->kind == CFI_RULE_NONE)
 		return (struct frame_value){.base = FRAME_CONSTANT};
 	if (rule->kind == CFI_RULE_VAL_EXPRESSION)
-		return unwind_evaluate(question->target, rule, question->frame, false);
+		return unwind_evaluate(question->evaluation, rule, false);
 
 	struct frame_value base =
 		frame_register(question->frame, question->machine->register_from_dwarf(rule->reg));
@@ -62,61 +64,70 @@ static bool recover(const struct question *question, unsigned column, struct fra
 		*value = frame_load(frame, frame_value_add(CFA, rule.offset, 0));
 		return true;
 	case CFI_RULE_EXPRESSION:
-		address = unwind_evaluate(question->target, &rule, frame, true);
+		question->evaluation->reads_restored_register = false;
+		address = unwind_evaluate(question->evaluation, &rule, true);
 		*value = frame_load(frame, address);
-		return frame_value_is_place(address);
+		return frame_value_is_place(address) || question->evaluation->reads_restored_register;
 	default:
 		return false;
 	}
 }
 
 /*
- * A rule is wrong if it misses a value that is known to be somewhere else. Code that keeps no copy at
- * all follows a convention of its own or never returns, and no rule could serve it better.
+ * A rule is wrong if it misses a value that is known to be somewhere else. Code that keeps no copy of a
+ * register, and claims none, follows a convention of its own or never returns: no rule could serve it better.
  */
 static bool misses(const struct question *question, unsigned column, unsigned reg,
-		   struct frame_value expected)
+		   struct frame_value expected, struct verdict *verdict)
 {
 	const struct frame *frame = question->frame;
-	struct frame_value value;
+	enum cfi_rule_kind kind = cfi_row_rule(question->row, column).kind;
+	struct frame_value value = {0};
+	bool is_followed = recover(question, column, &value);
 
-	if (!recover(question, column, &value) || unwind_same_value(value, expected))
+	/* An undefined register is never read. */
+	if (kind == CFI_RULE_UNDEFINED || unwind_same_value(value, expected))
 		return false;
-	if (regset_has(frame->untraced, reg) && value.base == FRAME_UNKNOWN)
-		return false;
-	return unwind_find_slot(frame, expected) || unwind_find_register(frame, expected) != REG_NONE;
+	if (!is_followed)
+		verdict->doubt = "unwind rule that cannot be followed";
+	else if (regset_has(frame->untraced, reg) && value.base == FRAME_UNKNOWN)
+		verdict->doubt = "saved register was lost sight of";
+	else if (unwind_find_slot(frame, expected) || unwind_find_register(frame, expected) != REG_NONE)
+		return true;
+	else if (expected.base == FRAME_RETURN_ADDRESS ||
+		 (kind != CFI_RULE_NONE && kind != CFI_RULE_SAME_VALUE))
+		verdict->doubt = "saved register was lost sight of";
+	return false;
 }
 
-static unsigned column_of(const struct cfi_row *row, unsigned reg)
+/* A vector register may be described by its wider form. */
+static unsigned column_of(const struct question *question, unsigned reg)
 {
-	enum {
-		SCALABLE_VECTOR_DISTANCE = 32
-	}; /* z8 stands for v8 too */
-	unsigned vector = CFI_AARCH64_V0 + reg - REG_VECTOR_0;
+	const uint8_t *first = question->machine->first_vector_columns;
 
 	if (reg < REG_GENERAL_COUNT)
 		return reg;
-	return cfi_row_has_rule(row, vector + SCALABLE_VECTOR_DISTANCE) ? vector + SCALABLE_VECTOR_DISTANCE
-									: vector;
+	reg -= REG_VECTOR_0;
+	return cfi_row_has_rule(question->row, first[1] + reg) ? first[1] + reg : first[0] + reg;
 }
 
 static void judge_registers(const struct question *question, unsigned return_column, struct verdict *verdict)
 {
 	const struct machine *machine = question->machine;
 
-	if (misses(question, return_column, machine->link_register, RETURN_ADDRESS)) {
+	if (misses(question, return_column, machine->link_register, RETURN_ADDRESS, verdict)) {
 		verdict->faults |= 1 << FAULT_REGISTER;
 		verdict->column = return_column;
 		verdict->expected = RETURN_ADDRESS;
 		return;
 	}
 	regset_for_each (reg, question->suspects) {
-		unsigned column = column_of(question->row, reg);
+		unsigned column = column_of(question, reg);
 		struct frame_value expected = frame_entry_value(reg);
 
 		/* The frame pointer comes before the others, as a caller's CFA may hang on it. */
 		if ((!verdict->faults || reg == machine->frame_pointer) &&
-		    misses(question, column, reg, expected)) {
+		    misses(question, column, reg, expected, verdict)) {
 			verdict->faults |= 1 << FAULT_REGISTER;
 			verdict->column = column;
 			verdict->expected = expected;
@@ -176,29 +187,54 @@ static bool can_judge_cfa(const struct cfi_rule *rule, struct frame_value cfa)
 	return rule->kind == CFI_RULE_VAL_EXPRESSION ? cfa.base == FRAME_CFA : cfa.base != FRAME_UNKNOWN;
 }
 
+static bool keeps_cfa_in_slot(const struct frame *frame)
+{
+	for (uint32_t i = 0; i < frame->slot_count; i++)
+		if (frame->slots[i].value.base == FRAME_CFA)
+			return true;
+	return false;
+}
+
 static struct verdict judge_closely(const struct unwind_subject *subject, const struct cfi_rows *rows,
-				    const struct frame *frame, regset suspects)
+				    const struct frame *frame, uint64_t pc, regset suspects)
 {
 	const struct machine *machine = subject->machine;
-	const struct question question = {machine, subject->target, &rows->row, frame, suspects};
+	struct evaluation evaluation = {machine, subject->target, frame, .pc = pc};
+	const struct question question = {machine, &evaluation, &rows->row, frame, suspects};
 	unsigned return_column = rows->cie->return_address_register;
 	struct frame_value cfa = claimed_cfa(&question);
+	bool knows_sp = frame_value_is_stack(frame->registers[machine->stack_pointer]);
 	struct verdict verdict = {
 		.cfa_varies = frame_value_is_stack(cfa) && cfa.base != FRAME_CFA,
 		.paths_disagree = cfa.base == FRAME_MIXED,
+		.reads_pc = evaluation.reads_pc,
 	};
 
-	if (!unwind_has_caller(rows))
+	if (!unwind_has_caller(rows)) {
+		verdict.doubt =
+			subject->may_lack_caller ? NULL : "the unwind table claims that there is no caller";
 		return verdict;
+	}
+	if (rows->row.cfa.kind == CFI_RULE_REGISTER && rows->row.cfa.offset > INT32_MAX &&
+	    frame_register(frame, rows->row.cfa.reg).base != FRAME_CFA) {
+		verdict.is_too_large = true;
+		return verdict;
+	}
 	/* A context switch describes a frame that is not this function's. */
-	if (!frame_value_is_stack(cfa) &&
-	    (!frame_value_is_stack(frame->registers[machine->stack_pointer]) || is_from_argument(&question)))
+	if (!frame_value_is_stack(cfa) && (!knows_sp || is_from_argument(&question))) {
+		verdict.doubt = "code runs on another stack";
 		return verdict;
+	}
 	/* Saves count from the CFA, so a wrong one says all there is to say about them. */
-	if (frame_value_equal(cfa, CFA))
+	if (frame_value_equal(cfa, CFA)) {
 		judge_registers(&question, return_column, &verdict);
-	else if (can_judge_cfa(&rows->row.cfa, cfa))
+	} else if (can_judge_cfa(&rows->row.cfa, cfa) ||
+		   (evaluation.reads_empty_slot && keeps_cfa_in_slot(frame))) {
 		verdict.faults = 1 << FAULT_CFA;
+	} else {
+		verdict.cfa_is_unknown = true;
+		verdict.doubt = "unwind rule that cannot be followed";
+	}
 	if (machine->link_register != REG_NONE)
 		judge_ra_state(&question, return_column, &verdict);
 	return verdict;
@@ -255,15 +291,18 @@ static struct plain_saves find_plain_saves(const struct machine *machine, const 
 }
 
 struct verdict unwind_judge(const struct unwind_subject *subject, const struct cfi_rows *rows,
-			    const struct frame *frame)
+			    const struct frame *frame, uint64_t pc)
 {
+	if (!subject->takes_shortcuts)
+		return judge_closely(subject, rows, frame, pc, subject->preserved);
+
 	struct plain_saves saves = find_plain_saves(subject->machine, rows, frame);
 	regset suspects = subject->preserved & ~saves.registers;
 
 	if (!suspects && saves.return_address.base == FRAME_RETURN_ADDRESS &&
 	    has_signing(&rows->row, saves.return_address) && has_plain_cfa(&rows->row, frame))
 		return (struct verdict){.is_plain = true};
-	return judge_closely(subject, rows, frame, suspects);
+	return judge_closely(subject, rows, frame, pc, suspects);
 }
 
 /* In a function's body, frames mostly differ in registers that are already saved. */
@@ -282,17 +321,31 @@ bool unwind_stays_plain(const struct cfi_rows *rows, const struct frame *judged,
  */
 bool unwind_may_be_outlined(const struct machine *machine, const struct graph *graph)
 {
-	return !machine->call_push_size && graph->block_count == 1 && !graph->blocks[0].has_call;
+	return machine->has_outlined_frames && graph->block_count == 1 && !graph->blocks[0].has_call;
 }
 
-struct unwind_subject unwind_subject_of(const struct program *program, const struct frame_analysis *frames)
+bool unwind_block_ends_thread(const struct machine *machine, const struct graph *graph,
+			      const struct block *block)
 {
+	const struct insn *last = block_last(graph, block);
+
+	if (!(block->ops & OP_BIT(OP_SYSTEM_CALL)))
+		return false;
+	return block->exit == BLOCK_DIES ||
+	       (last->op == OP_SYSTEM_CALL && system_call_is_final(machine, block_first(graph, block), last));
+}
+
+struct unwind_subject unwind_subject_of(const struct frame_analysis *frames)
+{
+	const struct program *program = frames->function->program;
 	const struct machine *machine = program->machine;
 	const struct graph *graph = frames->graph;
 	regset preserved = machine->callee_saved & ~regset_of(machine->stack_pointer);
+	bool may_lack_caller = frames->function->address == program->object->entry_point;
 
 	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
-		if (block->exit != BLOCK_RETURNS && block->exit != BLOCK_TAIL_CALLS)
+		may_lack_caller |= unwind_block_ends_thread(machine, graph, block);
+		if (!exit_leaves(block->exit))
 			continue;
 
 		const struct frame *frame = frame_before(frames, block_last(graph, block));
@@ -305,5 +358,6 @@ struct unwind_subject unwind_subject_of(const struct program *program, const str
 		else if (frames->is_fixed)
 			preserved &= ~changed | frames->kept;
 	}
-	return (struct unwind_subject){machine, &program->unwind.target, preserved};
+	return (struct unwind_subject){machine, &program->object->unwind.target, program->takes_shortcuts,
+				       may_lack_caller, preserved};
 }

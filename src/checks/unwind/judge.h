@@ -1,9 +1,8 @@
 /* Holds one row of an unwind table against what the code has done to the frame by then. */
 #pragma once
 
+#include "analysis/frame/frame.h"
 #include "cfi/rows.h"
-#include "isa/aarch64/dwarf.h"
-#include "program/frame/frame.h"
 
 enum fault {
 	FAULT_CFA,
@@ -12,9 +11,9 @@ enum fault {
 	FAULT_COUNT,
 };
 
-/* What the analysis cannot tell is never a fault. */
 struct verdict {
-	unsigned faults; /* a bit for each enum fault */
+	unsigned faults;   /* a bit for each enum fault */
+	const char *doubt; /* why some rule could be shown neither right nor wrong, or NULL */
 
 	bool is_plain; /* right in the usual way, which unwind_stays_plain() can build on */
 
@@ -22,6 +21,9 @@ struct verdict {
 	unsigned column;
 	struct frame_value expected;
 
+	bool cfa_is_unknown; /* the rule leads to nothing that the analysis knows, although it knows sp */
+	bool is_too_large;   /* for the offsets of the analysis */
+	bool reads_pc;       /* so it holds for one instruction only */
 	bool cfa_varies;     /* the rule gives a stack address at no fixed distance from the true CFA */
 	bool paths_disagree; /* about the CFA's register or the signing */
 
@@ -32,16 +34,22 @@ struct verdict {
 struct unwind_subject {
 	const struct machine *machine;
 	const struct cfi_target *target;
-	regset preserved; /* the registers that an unwinder must get back, but for sp */
+	bool takes_shortcuts;
+	bool may_lack_caller; /* it is the entry point, or a thread's, or a signal trampoline */
+	regset preserved;     /* the registers that an unwinder must get back, but for sp */
 };
 
 /* Whether the function has the shape of an outlined routine: one block, with no call. */
 bool unwind_may_be_outlined(const struct machine *machine, const struct graph *graph);
 
-struct unwind_subject unwind_subject_of(const struct program *program, const struct frame_analysis *frames);
+/* Whether it leaves by a system call, as a thread or a signal handler does. */
+bool unwind_block_ends_thread(const struct machine *machine, const struct graph *graph,
+			      const struct block *block);
+
+struct unwind_subject unwind_subject_of(const struct frame_analysis *frames);
 
 struct verdict unwind_judge(const struct unwind_subject *subject, const struct cfi_rows *rows,
-			    const struct frame *frame);
+			    const struct frame *frame, uint64_t pc);
 
 /* Whether a plain verdict on `judged` holds for `frame` too, under the same row. False says nothing. */
 bool unwind_stays_plain(const struct cfi_rows *rows, const struct frame *judged, const struct frame *frame);
@@ -64,10 +72,3 @@ static inline bool unwind_same_value(struct frame_value left, struct frame_value
 const struct frame_slot *unwind_find_slot(const struct frame *frame, struct frame_value value);
 /* A register that holds the value, or REG_NONE. */
 unsigned unwind_find_register(const struct frame *frame, struct frame_value value);
-
-/*
- * The result of a DWARF expression in this frame; FRAME_UNKNOWN unless it is arithmetic and loads.
- * A register's rule starts with the CFA on the stack.
- */
-struct frame_value unwind_evaluate(const struct cfi_target *target, const struct cfi_rule *rule,
-				   const struct frame *frame, bool starts_with_cfa);

@@ -1,5 +1,5 @@
 /* Decides which faults count, and reports each run of wrong instructions once. */
-#include "checks/unwind/walk.h"
+#include "checks/unwind/ranges.h"
 
 #include "checks/unwind/describe.h"
 #include "checks/unwind/rules.h"
@@ -25,6 +25,13 @@ static void end_range(struct walk *walk, struct wrong_range *range)
 	struct witness *witnesses = arena_new(&walk->audit->log->arena, struct witness, 2);
 	const struct insn *previous = search_previous(walk->audit->graph, range->first);
 
+	if (finding->severity == SEVERITY_ERROR && !range->has_call) {
+		finding->severity = unwind_severity(walk->audit, false);
+		finding->message = arena_format(
+			&walk->audit->log->arena,
+			"%s; there is no call here, so only profilers and signal handlers are misled",
+			finding->message);
+	}
 	finding->witnesses = witnesses;
 	if (previous)
 		witnesses[finding->witness_count++] =
@@ -59,11 +66,13 @@ static void extend_range(struct walk *walk, enum fault fault, const struct insn 
 		end_range(walk, range);
 	if (!range->first) {
 		range->first = insn;
+		range->has_call = false;
 		range->finding = walk->audit->log->findings.count;
 		audit_report(walk->audit, fault_rules[fault], insn->address)->severity = severity;
 		unwind_describe(walk->audit, fault, &walk->verdict, &walk->rows->row, walk->judged);
 	}
 	range->last = insn;
+	range->has_call |= insn_is_call(insn);
 }
 
 /* Nothing unwinds from a short leaf, such as an outlined sequence, unless a signal stops it. */
@@ -98,22 +107,13 @@ static bool is_between_calls(struct walk *walk, const struct insn *insn)
 		return false;
 	if (insn->address == walk->style.last_row && !save_may_follow(walk, insn))
 		return false;
+	/* Whoever has described each step of the prologue meant to go on like that, and forgot the rest. */
+	if (walk->style.describes_steps && !walk->noted_synchronous && insn->address > walk->style.last_row)
+		return false;
 	if (walk->verdict.faults && !walk->noted_synchronous && !walk_has_open_range(walk)) {
 		walk->noted_synchronous = true;
 		audit_report(walk->audit, &rule_unwind_not_asynchronous, insn->address);
 	}
-	return true;
-}
-
-static bool is_in_doubt(struct walk *walk, const struct insn *insn)
-{
-	struct function_audit *audit = walk->audit;
-	enum doubt doubt = walk->doubts[audit->graph->block_of[insn - audit->graph->insns]];
-
-	if (doubt == DOUBT_NONE || (doubt == DOUBT_OWNER && insn->address == walk->rows->fde->start))
-		return false;
-	if (walk->verdict.faults && walk->rows->fde == audit->function->fde)
-		audit_mark_incomplete(audit, "paths with different frames seem to meet");
 	return true;
 }
 
@@ -139,15 +139,23 @@ void walk_track_ranges(struct walk *walk, const struct insn *insn)
 		faults &= ~(1U << FAULT_RA_STATE);
 	if (!faults && !walk_has_open_range(walk))
 		return;
-	if (!walk->doubts)
-		walk->doubts = unwind_find_doubts(walk->audit, walk->frames, walk->placed);
+	if (!walk->disputed)
+		walk->disputed = unwind_find_disputes(walk->audit, walk->frames, walk->placed);
 	if (walk->style.fde != walk->rows->fde)
 		walk->style = unwind_style_of(walk->audit->machine, walk->finder->table, walk->rows->fde);
 
-	if (is_in_doubt(walk, insn) || returns_to_handler(walk, insn))
+	const struct graph *graph = walk->audit->graph;
+	bool is_disputed = walk->disputed[graph->block_of[insn - graph->insns]];
+
+	if (is_disputed || returns_to_handler(walk, insn)) {
+		if (faults)
+			audit_skip(walk->audit, insn,
+				   is_disputed ? "paths with different frames seem to meet"
+					       : "code runs on another stack");
 		faults = 0;
-	else if (is_between_calls(walk, insn))
+	} else if (is_between_calls(walk, insn)) {
 		return;
+	}
 	for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
 		if (faults >> fault & 1)
 			extend_range(walk, fault, insn);

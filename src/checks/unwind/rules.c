@@ -7,7 +7,7 @@ const struct rule rule_unwind_wrong_cfa = {
 	.meaning = "The canonical frame address (CFA) is the caller's stack pointer, and an unwinder finds "
 		   "all else from it. Here the table's rule does not give it. An exception that passes "
 		   "through a call in this range crashes; a profiler or debugger that stops in it shows a "
-		   "wrong stack.",
+		   "wrong stack. A range with no call is only a warning, unless the check is required.",
 	.bad = "stp x29, x30, [sp, #-32]!\n"
 	       ".cfi_def_cfa_offset 16",
 	.good = "stp x29, x30, [sp, #-32]!\n"
@@ -54,9 +54,10 @@ const struct rule rule_unwind_wrong_ra_state = {
 const struct rule rule_unwind_missing = {
 	.id = "unwind/missing",
 	.severity = SEVERITY_NOTE,
+	.is_gap = true,
 	.summary = "this code builds a frame, but no unwind table describes it",
 	.meaning = "An exception cannot pass through this function, and a profiler or debugger has to guess "
-		   "who called it.",
+		   "who called it. With --require unwind this is an error.",
 	.bad = "f: stp x29, x30, [sp, #-16]!",
 	.good = "f: .cfi_startproc\n"
 		"stp x29, x30, [sp, #-16]!\n"
@@ -69,10 +70,11 @@ const struct rule rule_unwind_missing = {
 const struct rule rule_unwind_not_asynchronous = {
 	.id = "unwind/not-asynchronous",
 	.severity = SEVERITY_NOTE,
+	.is_gap = true,
 	.summary = "the unwind table is not asynchronous: it was checked only at calls",
 	.meaning = "The table describes the finished frame, but not each step of building it and taking it "
 		   "down. That is enough for exceptions. A profiler or a signal handler that stops in the "
-		   "prologue or an epilogue gets a wrong stack.",
+		   "prologue or an epilogue gets a wrong stack. With --require unwind this is an error.",
 	.remedy = "Compile with -fasynchronous-unwind-tables. On AArch64, Clang ignores that at -Oz.",
 };
 
@@ -80,7 +82,8 @@ const struct rule rule_unwind_damaged = {
 	.id = "unwind/damaged",
 	.severity = SEVERITY_ERROR,
 	.summary = "a record of the unwind tables is damaged",
-	.meaning = "A CIE, an FDE or the index in .eh_frame_hdr cannot be read. Unwinding through the code "
+	.meaning = "A CIE, an FDE or the index in .eh_frame_hdr cannot be read, or an unwinder cannot find "
+		   "it. Unwinding through the code "
 		   "that it describes fails, and that code's table was not checked.",
-	.remedy = "Relink the file, and suspect any tool that changed it after linking.",
+	.remedy = "Relink the file with --eh-frame-hdr, and suspect any tool that changed it after linking.",
 };

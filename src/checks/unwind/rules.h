@@ -1,7 +1,7 @@
 /* The rules of the `unwind` check. */
 #pragma once
 
-#include "checks/check.h"
+#include "checks/context.h"
 
 extern const struct rule rule_unwind_wrong_cfa;
 extern const struct rule rule_unwind_wrong_saved_register;
@@ -9,3 +9,10 @@ extern const struct rule rule_unwind_wrong_ra_state;
 extern const struct rule rule_unwind_missing;
 extern const struct rule rule_unwind_not_asynchronous;
 extern const struct rule rule_unwind_damaged;
+
+/* A wrong row that covers no call harms only profilers, debuggers and signal handlers. */
+static inline enum severity unwind_severity(const struct function_audit *audit, bool covers_call)
+{
+	return covers_call || audit->audit->options->required >> audit->check & 1 ? SEVERITY_ERROR
+										  : SEVERITY_WARNING;
+}

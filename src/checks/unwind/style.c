@@ -27,7 +27,8 @@ struct table_style unwind_style_of(const struct machine *machine, const struct c
 {
 	CLEANUP(cfi_rows_deinit) struct cfi_rows rows = {0};
 	struct table_style style = {.fde = fde};
-	struct progress before = {0};
+	struct progress before = {.depth = machine->call_push_size};
+	unsigned steps = 0;
 	bool takes_back = false;
 
 	cfi_rows_begin(&rows, table, fde);
@@ -38,9 +39,11 @@ struct table_style unwind_style_of(const struct machine *machine, const struct c
 			      now.is_signed < before.is_signed;
 		style.saves_exception_data |=
 			cfi_row_has_rule(&rows.row, 0) && cfi_row_has_rule(&rows.row, 1);
+		steps += now.depth > before.depth && now.depth != INT64_MAX;
 		before = now;
 		style.last_row = rows.row.start;
 	}
+	style.describes_steps = steps > 1;
 	style.is_synchronous = !takes_back && (before.depth > machine->call_push_size || before.is_signed ||
 					       style.last_row != fde->start);
 

@@ -8,6 +8,7 @@ struct table_style {
 	const struct cfi_fde *fde;
 	bool saves_exception_data; /* the two registers that only a function which enters a handler saves */
 	bool is_synchronous;       /* it builds a frame and never takes any of it back */
+	bool describes_steps;      /* sp moves in more than one of its rows */
 	uint64_t last_row;         /* where that begins */
 };
 

@@ -1,44 +1,20 @@
 #include "cli/audit/commands.h"
 
-#include "api/check_list.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "cli/audit/check_options.h"
 #include "cli/audit/scan.h"
 #include "report/audit/path.h"
 
 #include <sys/stat.h>
 
-static const struct option_spec option_checks = {
-	.name = "checks", .argument = "LIST", .help = "run only these checks (default: all that apply)"};
-static const struct option_spec option_require = {
-	.name = "require", .argument = "LIST", .help = "these protections must be present; list every gap"};
-static const struct option_spec option_auth_traps = {.name = "auth-traps-on-failure",
-						     .help = "assume a CPU with FEAT_FPAC"};
-static const struct option_spec option_guard_size = {
-	.name = "guard-size",
-	.argument = "BYTES",
-	.help = "the stack's guard (default: 65536 on AArch64, 4096 on x86-64)"};
 static const struct option_spec option_debug_dir = {
 	.name = "debug-dir", .argument = "DIR", .help = "look here too for debug files with names and lines"};
 static const struct option_spec option_show_code = {
 	.name = "show-code", .help = "show the instructions around each finding (needs libLLVM)"};
 static const struct option_spec option_shard = {
 	.name = "shard", .argument = "K/N", .help = "audit part K of N of the files, for 'elfvet merge'"};
-
-/* Lists add up when the option is repeated. */
-static bool read_checks(const struct invocation *invocation, const struct option_spec *spec, check_set *set)
-{
-	vector_for_each (given, &invocation->options) {
-		struct error error;
-
-		if (given->spec == spec && !check_list_parse(given->value, set, &error)) {
-			cli_usage_error(invocation->command, "--%s: %s", spec->name, error.message);
-			return false;
-		}
-	}
-	return true;
-}
 
 static bool parse_shard(const char *text, struct shard *shard)
 {
@@ -59,14 +35,6 @@ static bool read_shard(const struct invocation *invocation, struct shard *shard)
 	cli_usage_error(invocation->command, "--shard takes K/N with K from 1 to N, such as 2/8, not '%s'",
 			text);
 	return false;
-}
-
-static bool read_audit_options(const struct invocation *invocation, struct audit_options *options)
-{
-	options->auth_traps_on_failure = invocation_has(invocation, &option_auth_traps);
-	return read_checks(invocation, &option_checks, &options->selected) &&
-	       read_checks(invocation, &option_require, &options->required) &&
-	       invocation_number(invocation, &option_guard_size, 1, UINT32_MAX, &options->guard_size);
 }
 
 static bool is_directory(const char *path)
@@ -126,7 +94,7 @@ static enum exit_code run_audit(const struct invocation *invocation)
 		.show_code = invocation_has(invocation, &option_show_code),
 	};
 
-	if (!read_audit_options(invocation, &options.audit) || !read_shard(invocation, shard))
+	if (!check_options_read(invocation, &options.audit) || !read_shard(invocation, shard))
 		return EXIT_TROUBLE;
 	reporting.gate.required = options.audit.required;
 	reporting.gate.only_input = invocation->operand_count == 1 ? invocation->operands[0] : NULL;
@@ -151,9 +119,9 @@ const struct command command_audit = {
 	.max_operands = ANY_NUMBER,
 	.last_format = FORMAT_HTML,
 	.options = (const struct option_spec *const[]){&option_checks, &option_require, &option_auth_traps,
-						       &option_guard_size, &option_min_coverage,
-						       &option_baseline, &option_waivers, &option_debug_dir,
-						       &option_show_code, &option_all, &option_shard,
-						       &option_output, NULL},
+						       &option_guard_size, &option_no_shortcuts,
+						       &option_min_coverage, &option_baseline,
+						       &option_waivers, &option_debug_dir, &option_show_code,
+						       &option_all, &option_shard, &option_output, NULL},
 	.run = run_audit,
 };

@@ -4,4 +4,5 @@
 
 extern const struct command command_audit;
 extern const struct command command_explain;
+extern const struct command command_inspect;
 extern const struct command command_merge;

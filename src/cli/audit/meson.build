@@ -1,7 +1,9 @@
 program_sources += files(
   'audit.c',
+  'check_options.c',
   'commands.c',
   'explain.c',
+  'inspect.c',
   'merge.c',
   'progress.c',
   'reporting.c',

@@ -1,11 +1,20 @@
 /* The AArch64 machine table, for the standard procedure call convention on Linux. */
 #include "isa/aarch64/aarch64.h"
 
+#include "base/util.h"
+
 #include <elf.h>
 
 #define REGISTER_RANGE(first, last) (((regset)2 << (last)) - ((regset)1 << (first)))
 
+/* <elf.h> may be too old for this. Its first word is a platform, where 0 means none. */
+#define PROPERTY_PAUTH 0xc0000001
+#define SECTION_ATTRIBUTES 0x70000003
+#define FEATURE_ATTRIBUTES "aeabi_feature_and_bits"
+
 enum {
+	DWARF_PC = 32,
+	DWARF_VG = 46,
 	DWARF_V0 = 64,
 	DWARF_Z0 = 96,
 	VECTOR_COUNT = 32
@@ -37,11 +46,19 @@ static const struct number_field number_fields[] = {
 
 static size_t padding_length(const uint8_t *bytes, size_t available)
 {
-	const uint32_t nop = 0xd503201f;
+	/* Zeros, nop, and what -mharden-sls puts after a return: dsb sy, isb, sb. */
+	static const uint32_t fillers[] = {0, 0xd503201f, 0xd5033f9f, 0xd5033fdf, 0xd50330ff};
 
-	if (available < WORD_SIZE)
-		return 0;
-	return read_word(bytes) == nop || read_word(bytes) == 0 ? WORD_SIZE : 0;
+	for (size_t i = 0; available >= WORD_SIZE && i < ARRAY_LENGTH(fillers); i++)
+		if (read_word(bytes) == fillers[i])
+			return WORD_SIZE;
+	return 0;
+}
+
+/* __builtin_debugtrap() is `brk #0xf000`. */
+static bool is_breakpoint(const struct insn *trap)
+{
+	return trap->immediate == 0xf000;
 }
 
 static unsigned landing_kind(const struct insn *branch)
@@ -81,7 +98,19 @@ static unsigned register_from_dwarf(unsigned dwarf_number)
 const struct machine machine_aarch64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
+	.marks[PROTECTION_PAC_RET] = {GNU_PROPERTY_AARCH64_FEATURE_1_AND, GNU_PROPERTY_AARCH64_FEATURE_1_PAC,
+				      false, FEATURE_ATTRIBUTES, 1},
+	.marks[PROTECTION_BTI] = {GNU_PROPERTY_AARCH64_FEATURE_1_AND, GNU_PROPERTY_AARCH64_FEATURE_1_BTI,
+				  true, FEATURE_ATTRIBUTES, 0},
+	.marks[PROTECTION_PAUTH] = {PROPERTY_PAUTH, UINT64_MAX, false, "aeabi_pauthabi", 1},
+	.attribute_section_type = SECTION_ATTRIBUTES,
+
 	.insn_alignment = WORD_SIZE,
+	.fixed_length = WORD_SIZE,
+	.call_lengths = {WORD_SIZE},
+	.start_alignment = WORD_SIZE,
+	.farthest_immediate = 4095,
+	.has_outlined_frames = true,
 
 	.stack_pointer = SP,
 	.frame_pointer = FP,
@@ -91,9 +120,13 @@ const struct machine machine_aarch64 = {
 			REGISTER_RANGE(REG_VECTOR_0 + 8, REG_VECTOR_0 + 15),
 	.arguments = REGISTER_RANGE(X0, X8), /* x8 points to a large result */
 	.results = REGISTER_RANGE(X0, 1),
+	.first_argument = X0,
+	.linker_registers = REGISTER_RANGE(X16, X17),
 
 	.system_call_register = X8,
-	.final_system_calls = {93, 94, 139},
+	.final_system_calls = {93, 94},
+	.signal_return_call = 139,
+	.clone_calls = {220, 435},
 
 	.default_guard_size = 64 * 1024,
 	.caller_probe_slack = 1024,
@@ -104,7 +137,11 @@ const struct machine machine_aarch64 = {
 	.straight_length = aarch64_straight_length,
 	.number_fields = number_fields,
 	.padding_length = padding_length,
+	.is_breakpoint = is_breakpoint,
 	.landing_kind = landing_kind,
 	.register_name = register_name,
 	.register_from_dwarf = register_from_dwarf,
+	.first_vector_columns = {DWARF_V0, DWARF_Z0},
+	.vector_length_column = DWARF_VG,
+	.pc_column = DWARF_PC,
 };

@@ -202,7 +202,9 @@ static void describe_flow(const struct decoded *decoded, uint64_t target, struct
 					   : x86_64_general(first->reg.value);
 		break;
 	default: /* what `ret $8` pops as well, or the vector of `int` */
-		insn->immediate = (int64_t)decoded->instruction.raw.imm[0].value.u;
+		insn->immediate = decoded->instruction.mnemonic == ZYDIS_MNEMONIC_INT3
+					  ? BREAKPOINT_VECTOR
+					  : (int64_t)decoded->instruction.raw.imm[0].value.u;
 		break;
 	}
 }

@@ -1,9 +1,38 @@
 /* The x86-64 machine table, for the System V ABI. */
 #include "isa/x86_64/x86_64.h"
 
+#include "base/cursor.h"
+
 #include <elf.h>
 
 #define ONLY(reg) ((regset)1 << (reg))
+
+enum {
+	DWARF_RIP = 16
+};
+
+/* A function's tables of offsets lie side by side, and it takes each one's address with a lea. */
+static void scan_addresses(const uint8_t *bytes, size_t size, uint64_t address, address_visitor *visit,
+			   void *context)
+{
+	enum {
+		LEA_OPCODE = 0x8d,
+		LEA_LENGTH = 6, /* from the opcode on */
+		MODRM_FORM = 0xc7,
+		MODRM_PC_RELATIVE = 0x05,
+	};
+
+	for (size_t i = 0; i + LEA_LENGTH <= size; i++)
+		if (bytes[i] == LEA_OPCODE && (bytes[i + 1] & MODRM_FORM) == MODRM_PC_RELATIVE)
+			visit(context,
+			      address + i + LEA_LENGTH +
+				      extend_value(load_unsigned(bytes + i + 2, 4, false), EXTEND_S32));
+}
+
+static bool is_breakpoint(const struct insn *trap)
+{
+	return trap->immediate == BREAKPOINT_VECTOR;
+}
 
 static unsigned landing_kind(const struct insn *branch)
 {
@@ -36,7 +65,15 @@ static unsigned register_from_dwarf(unsigned dwarf_number)
 const struct machine machine_x86_64 = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
+	.marks[PROTECTION_IBT] = {GNU_PROPERTY_X86_FEATURE_1_AND, GNU_PROPERTY_X86_FEATURE_1_IBT},
+
 	.insn_alignment = 1,
+	.call_lengths = {5, 6},
+	.start_alignment = 16,
+	.signal_entry_lead = 1,
+	.farthest_immediate = INT32_MAX,
+	.has_address_constants = true,
+	.pushes_arguments = true,
 
 	.stack_pointer = RSP,
 	.frame_pointer = RBP,
@@ -47,9 +84,12 @@ const struct machine machine_x86_64 = {
 	.callee_saved = ONLY(RBX) | ONLY(RBP) | ONLY(RSP) | ONLY(R12) | ONLY(R13) | ONLY(R14) | ONLY(R15),
 	.arguments = ONLY(RDI) | ONLY(RSI) | ONLY(RDX) | ONLY(RCX) | ONLY(R8) | ONLY(R9),
 	.results = ONLY(RAX) | ONLY(RDX),
+	.first_argument = RDI,
 
 	.system_call_register = RAX,
-	.final_system_calls = {60, 231, 15},
+	.final_system_calls = {60, 231},
+	.signal_return_call = 15,
+	.clone_calls = {56, 435},
 
 	.default_guard_size = 4096,
 	.probe_overshoot = 8,
@@ -58,7 +98,10 @@ const struct machine machine_x86_64 = {
 	.decode = x86_64_decode,
 	.outline = x86_64_outline,
 	.padding_length = x86_64_padding_length,
+	.scan_addresses = scan_addresses,
+	.is_breakpoint = is_breakpoint,
 	.landing_kind = landing_kind,
 	.register_name = register_name,
 	.register_from_dwarf = register_from_dwarf,
+	.pc_column = DWARF_RIP,
 };

@@ -198,6 +198,10 @@ size_t x86_64_padding_length(const uint8_t *bytes, size_t available)
 		return 0;
 	if (bytes[0] == 0 || bytes[0] == int3)
 		return 1;
+	/* Most instructions are told from a nop by the table alone. */
+	if (available >= ZYDIS_MAX_INSTRUCTION_LENGTH && common_outline(bytes, 0).length &&
+	    !memchr(bytes, 0x90, 2) && !memchr(bytes, 0x1f, 3))
+		return 0;
 	if (decode_minimal(bytes, available, &instruction) && x86_64_is_padding_nop(&instruction))
 		return instruction.length;
 	return 0;

@@ -5,6 +5,8 @@
 
 #include <Zydis/Zydis.h>
 
+#define BREAKPOINT_VECTOR 3 /* of int3 */
+
 /* In DWARF order, which is not the order of the encoding. */
 enum {
 	RAX,

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cfi/compare.h"
-#include "program/unwind_pairs.h"
+#include "report/unwind/pairs.h"
 
 #include <inttypes.h>
 

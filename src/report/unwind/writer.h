@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cfi/text.h"
-#include "program/unwind_file.h"
 #include "report/json.h"
 #include "report/terminal.h"
+#include "report/unwind/file.h"
 
 struct ra_state_changes {
 	VECTOR(uint64_t) offsets;

@@ -1,7 +1,7 @@
 #include "rewrite/sframe/add.h"
 
 #include "base/memory.h"
-#include "program/unwind_tables.h"
+#include "object/unwind_tables.h"
 #include "rewrite/sframe/encode.h"
 #include "rewrite/sframe/load.h"
 #include "rewrite/sframe/translate.h"

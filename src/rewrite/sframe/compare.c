@@ -1,7 +1,7 @@
 /* Walks an SFrame table and the DWARF tables together, a stretch of equal rows at a time. */
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "program/unwind_tables.h"
+#include "object/unwind_tables.h"
 #include "rewrite/sframe/check.h"
 #include "rewrite/sframe/spell.h"
 #include "rewrite/sframe/translate.h"

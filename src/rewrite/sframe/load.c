@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "program/unwind_tables.h"
+#include "object/unwind_tables.h"
 
 static const struct section *usual_section(const struct image *image)
 {

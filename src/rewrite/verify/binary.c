@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "cfi/encode/eh_frame.h"
-#include "program/unwind_tables.h"
+#include "object/unwind_tables.h"
 
 #include <inttypes.h>
 
@@ -138,9 +138,10 @@ bool unwinding_load(struct unwinding *unwinding, const struct binary *binary, co
 	unwinding->handlers.sites.count = 0;
 	if (!cfi_timeline_load(&unwinding->timeline, binary->scratch, &binary->table, fde, WORD_SIZE))
 		return false;
-	return !fde->lsda || (unwind_tables_open_lsda(&lsda, &binary->table, fde, binary->image) &&
-			      cfi_handlers_load(&unwinding->handlers, &lsda, WORD_SIZE,
-						binary_is_fixed_at(binary, fde->lsda)));
+	return !fde->lsda ||
+	       (cfi_lsda_open(&lsda, &binary->table, fde, image_bytes_at(binary->image, fde->lsda)) &&
+		cfi_handlers_load(&unwinding->handlers, &lsda, WORD_SIZE,
+				  binary_is_fixed_at(binary, fde->lsda)));
 }
 
 void unwinding_deinit(struct unwinding *unwinding)

@@ -11,6 +11,13 @@ from support.unwind import COMPILERS, FIXTURES, compile_shapes, link, unwind_fin
 LEVELS = ["-O0", "-O1", "-O2", "-Os", "-Oz"]
 
 
+def is_compilers_fault(finding, compiler, flags):
+    """docs/oracles.md describes these."""
+    if "sections" in flags:
+        return any(text in finding["message"] for text in ("an empty or false FDE", "the caller's value is in"))
+    return compiler == "gcc-x86" and "{breg fp" in finding["message"] and "no call here" in finding["message"]
+
+
 @pytest.mark.parametrize("compiler, flags, levels", [
     ("gcc-a64", "-mbranch-protection=standard -fstack-clash-protection -fstack-protector-strong", LEVELS),
     ("gcc-a64", "-mbranch-protection=pac-ret+leaf+b-key -fomit-frame-pointer -march=armv8.3-a", ["-O3"]),
@@ -27,7 +34,8 @@ LEVELS = ["-O0", "-O1", "-O2", "-Os", "-Oz"]
 def test_compiler_output_is_clean(tmp_path, compiler, flags, levels):
     for level in levels:
         shapes = compile_shapes(tmp_path, compiler, f"{level} {flags}")
-        rules = {finding["rule"] for finding in unwind_findings(link(tmp_path / "a.so", shapes))}
+        rules = {finding["rule"] for finding in unwind_findings(link(tmp_path / "a.so", shapes))
+                 if not is_compilers_fault(finding, compiler, flags)}
         if "-fno-asynchronous" in flags or (compiler, level) == ("clang-a64", "-Oz"):
             assert rules == {"unwind/not-asynchronous"}, level
         else:

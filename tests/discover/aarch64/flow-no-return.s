@@ -1,4 +1,6 @@
 // Calls that never return: by name, through other functions, in a cycle, and for their arguments.
+// unchecked: function ends with a call that may return
+// unchecked: call is only claimed not to return
 	.include "macros.inc"
 	features 3
 local fatal
@@ -69,7 +71,7 @@ exported dead_code
 	ret // expect: pac-ret/unprotected-return
 finish dead_code
 
-// That one function ends with a call to an unknown import shows that it does not return in another.
+// That one function ends with a call to an unknown import only claims that it does not return in another.
 exported ends_with_it
 	.cfi_startproc
 	paciasp

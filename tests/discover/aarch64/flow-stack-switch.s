@@ -1,4 +1,5 @@
 // longjmp and the unwinder go on in another frame, which is no tail call.
+// unchecked: the unwind table claims that there is no caller
 	.include "macros.inc"
 	features 3
 exported restore

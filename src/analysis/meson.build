@@ -1,0 +1,16 @@
+library_sources += files(
+  'bounds/bounds.c',
+  'bounds/bounds_paths.c',
+  'bounds/bounds_step.c',
+  'bounds/probes.c',
+  'bounds/quantity.c',
+  'canary/store.c',
+  'canary/test.c',
+  'canary/words.c',
+  'frame/arguments.c',
+  'frame/frame.c',
+  'frame/step.c',
+  'frame/tracker.c',
+  'outlined.c',
+  'signing.c',
+)

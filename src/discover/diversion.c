@@ -1,0 +1,48 @@
+#include "discover/diversion.h"
+
+/* A jump to another segment, by which a rewriter diverts code to its copy. */
+static bool is_diversion(const struct object *object, const struct insn *insn)
+{
+	return insn->flow == FLOW_JUMP && object_loads_apart(object, insn_target(insn), insn->address);
+}
+
+static bool follows_diversion(const struct object *object, const struct start *function, uint64_t address)
+{
+	struct insn insn;
+
+	do {
+		address -= object->machine->fixed_length;
+		if (address < function->address || !code_decode(&object->code, address, &insn))
+			return false;
+	} while (insn.op == OP_NOP);
+	return is_diversion(object, &insn);
+}
+
+uint64_t diversion_skip(const struct object *object, struct address_range range)
+{
+	const struct start *function = object_extent(object, range.start).covering;
+	uint64_t address = range.start;
+	struct insn insn;
+
+	if (!function || !object->machine->fixed_length)
+		return address;
+
+	bool is_diverted = follows_diversion(object, function, address);
+
+	for (; address < MIN(range.end, function->end) && code_decode(&object->code, address, &insn);
+	     address = insn_end(&insn)) {
+		if (is_diversion(object, &insn))
+			is_diverted = true;
+		else if (!is_diverted && !insn.pad)
+			break;
+		else if (insn.flow == FLOW_JUMP || insn.flow == FLOW_INDIRECT_JUMP ||
+			 insn.flow == FLOW_RETURN)
+			return insn_end(&insn);
+	}
+	return is_diverted ? address : range.start;
+}
+
+bool diversion_covers(const struct object *object, uint64_t address)
+{
+	return diversion_skip(object, (struct address_range){address, UINT64_MAX}) != address;
+}

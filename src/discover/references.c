@@ -1,0 +1,215 @@
+#include "discover/references.h"
+
+#include "flow/search.h"
+
+enum {
+	DEEPEST_CHAIN = 4
+};
+
+struct finder {
+	const struct function *function;
+	const struct object *object;
+	struct search search;
+	bool follows_number;
+	reference_visitor *visit;
+	void *context;
+};
+
+/* An address on its way through the registers. */
+struct tracked {
+	const struct insn *source;
+	const struct insn *holder; /* the instruction that put it in its present register */
+	uint64_t address;
+	bool is_page;
+	bool is_indexed; /* something was added to it: it is a table or an anchor, not a function */
+	unsigned depth;
+};
+
+static void report(struct finder *finder, uint64_t target, uint64_t source, enum reference_kind kind,
+		   uint32_t size)
+{
+	if (code_area_at(&finder->object->code, target))
+		finder->visit(finder->context,
+			      &(struct reference){target, source, kind, size, finder->follows_number});
+}
+
+/* AddressSanitizer puts the function's own address in its frame, after a magic word, for its reports alone.
+ */
+static bool names_sanitized_frame(const struct function *function, uint64_t address)
+{
+	const int64_t magic = 0x41b58ab3;
+
+	for (uint32_t i = 0; address == function->address && i < function->insn_count; i++) {
+		const struct insn *insn = &function->insns[i];
+
+		if (insn->immediate == (insn->op == OP_INSERT ? magic >> insn->shift : magic))
+			return true;
+	}
+	return false;
+}
+
+static void report_escape(struct finder *finder, const struct tracked *value)
+{
+	if (!value->is_page && !value->is_indexed && !names_sanitized_frame(finder->function, value->address))
+		report(finder, value->address, value->source->address, REFERENCE_ESCAPES, 0);
+}
+
+static void follow(struct finder *finder, struct tracked value);
+
+static void follow_into(struct finder *finder, struct tracked value, const struct insn *use)
+{
+	value.holder = use;
+	value.depth++;
+	if (value.depth <= DEEPEST_CHAIN && use->dst < REG_GENERAL_COUNT)
+		follow(finder, value);
+}
+
+static void follow_sum(struct finder *finder, struct tracked value, const struct insn *use)
+{
+	bool adds_constant = use->op == OP_ADD && use->src2 == REG_NONE;
+
+	if (value.is_page && !adds_constant)
+		return;
+	if (value.is_page) {
+		value.address += (uint64_t)use->immediate;
+		value.source = use;
+	}
+	value.is_indexed |= !value.is_page;
+	value.is_page = false;
+	follow_into(finder, value, use);
+}
+
+static void classify_use(struct finder *finder, const struct tracked *value, const struct insn *use)
+{
+	unsigned reg = value->holder->dst;
+	const struct memory_access *memory = &use->memory;
+	bool is_branch = use->flow == FLOW_INDIRECT_CALL || use->flow == FLOW_INDIRECT_JUMP;
+
+	if (memory->kind && (memory->base == reg || memory->index == reg)) {
+		uint64_t offset = value->is_page ? (uint64_t)memory->offset : 0;
+
+		report(finder, value->address + offset, value->source->address, REFERENCE_DATA, 0);
+	} else if (is_branch && use->target_reg == reg) {
+		if (!value->is_page && !value->is_indexed)
+			report(finder, value->address, use->address, REFERENCE_BRANCH, 0);
+	} else if (use->op == OP_COPY || use->op == OP_SELECT || use->op == OP_SIGN) {
+		follow_into(finder, *value, use);
+	} else if (use->op == OP_ADD || use->op == OP_SUB) {
+		follow_sum(finder, *value, use);
+	} else if (use->flow == FLOW_NEXT && (use->op == OP_STORE || (use->writes && use->op == OP_OTHER))) {
+		report_escape(finder, value);
+	}
+}
+
+static void follow(struct finder *finder, struct tracked value)
+{
+	const struct machine *machine = finder->object->machine;
+	unsigned reg = value.holder->dst;
+	struct search_results uses;
+	bool is_read = false;
+
+	/* An address in the link register is returned to, which needs no landing pad. */
+	if (reg == machine->link_register)
+		return;
+	if (!finder->search.graph)
+		search_init(&finder->search, function_graph(finder->function),
+			    &finder->function->store->graph_arena);
+	search_uses(&finder->search, value.holder, reg, machine->arguments, &uses);
+	for (uint32_t i = 0; i < uses.count; i++) {
+		if (regset_has(uses.insns[i]->reads, reg)) {
+			classify_use(finder, &value, uses.insns[i]);
+			is_read |= uses.insns[i]->op != OP_SUB && uses.insns[i]->op != OP_COPY;
+		}
+	}
+	/* After some other use, a value that is still in an argument register was only left there. */
+	if (!is_read && regset_has(machine->arguments | machine->results, reg) &&
+	    (uses.count || uses.at_boundary))
+		report_escape(finder, &value);
+}
+
+static bool page_holds_code(const struct code *code, uint64_t page)
+{
+	const struct code_area *area = sorted_floor(SORTED(&code->areas), page + ADDRESS_PAGE_SIZE - 1);
+
+	return area && code_area_end(area) > page;
+}
+
+/* A literal is data in the code, and may itself be a code address. */
+static void examine_fixed_load(struct finder *finder, const struct insn *load)
+{
+	const struct object *object = finder->object;
+	uint64_t slot = (uint64_t)load->memory.offset;
+	struct tracked value = {.source = load, .holder = load};
+
+	report(finder, slot, load->address, REFERENCE_DATA,
+	       load->memory.index == REG_NONE ? load->memory.size : 0);
+	if ((object->is_relocated || !object->is_linked) && !code_area_at(&object->code, slot))
+		return; /* the relocation shows all that there is to know */
+	if (load->op == OP_LOAD && load->dst < REG_GENERAL_COUNT && load->memory.index == REG_NONE &&
+	    load->memory.size == object->pointer_size && object_read_pointer(object, slot, &value.address) &&
+	    code_area_at(&object->code, value.address))
+		follow(finder, value);
+}
+
+static void examine_constant(struct finder *finder, const struct insn *insn)
+{
+	const struct object *object = finder->object;
+	struct tracked value = {.source = insn, .holder = insn, .address = (uint64_t)insn->immediate};
+
+	finder->follows_number = true;
+	if (insn->op == OP_CONSTANT && insn->dst < REG_GENERAL_COUNT)
+		follow(finder, value);
+	else if (insn->op == OP_STORE && insn->src == REG_NONE && insn->width == object->pointer_size)
+		report_escape(finder, &value);
+}
+
+static void examine_address(struct finder *finder, const struct insn *insn)
+{
+	const struct code *code = &finder->object->code;
+	struct tracked value = {insn,  insn, (uint64_t)insn->immediate, insn->attributes & INSN_PAGE,
+				false, 0};
+
+	if (insn->dst < REG_GENERAL_COUNT && (value.is_page ? page_holds_code(code, value.address)
+							    : code_area_at(code, value.address) != NULL))
+		follow(finder, value);
+}
+
+static void examine(struct finder *finder, const struct insn *insn)
+{
+	finder->follows_number = false;
+	if (insn->op == OP_ADDRESS)
+		examine_address(finder, insn);
+	else if (insn_reads_fixed_address(insn))
+		examine_fixed_load(finder, insn);
+	else
+		examine_constant(finder, insn);
+}
+
+/* Whether the instruction makes a page, which is then used up to make the address of a known function. */
+static bool makes_entry(const struct function *function, const struct insn *page)
+{
+	const struct insn *end = function->insns + function->insn_count;
+	const struct insn *use = page + 1;
+
+	if (!(page->attributes & INSN_PAGE))
+		return false;
+	while (use < end && use->flow == FLOW_NEXT && !regset_has(use->reads | use->writes, page->dst))
+		use++;
+	return use < end && use->op == OP_ADD && use->dst == page->dst && use->src == page->dst &&
+	       use->src2 == REG_NONE &&
+	       address_set_has(&function->program->entries, insn_target(page) + (uint64_t)use->immediate);
+}
+
+void references_find(const struct function *function, bool to_entries, reference_visitor *visit,
+		     void *context)
+{
+	struct finder finder = {function, function->program->object, .visit = visit, .context = context};
+
+	vector_for_each (index, &function->address_makers)
+		if (to_entries || !makes_entry(function, &function->insns[*index]))
+			examine(&finder, &function->insns[*index]);
+	finder.follows_number = false;
+	for (size_t i = 0; i < function->computed_count; i++)
+		report(&finder, function->computed[i].target, function->computed[i].source, REFERENCE_BRANCH,
+		       0);
+}

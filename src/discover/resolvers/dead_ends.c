@@ -1,0 +1,87 @@
+/* Decides whether a path goes on after a call or a trap. See tests/discover/test_claims.py. */
+#include "discover/diversion.h"
+#include "discover/resolvers/resolvers.h"
+
+static int compare_later_first(const void *left, const void *right)
+{
+	return compare_u64(((const struct dead_end *)right)->edge.to,
+			   ((const struct dead_end *)left)->edge.to);
+}
+
+static void revive(struct tracer *tracer, const struct dead_end *end)
+{
+	tracer->store.exits.items[end->edge.from] = BLOCK_STAYS;
+	trace_edge(tracer, end->edge);
+}
+
+/*
+ * A compiler emits code after a call only if it thinks that the call returns, and the kernel's WARN() goes
+ * on after its trap. The earliest goes first, since what it leads to may explain the code after a later one.
+ */
+bool resolve_dead_ends(struct tracer *tracer)
+{
+	bool revived = false;
+
+	vector_sort(&tracer->open.dead_ends, compare_later_first);
+	while (tracer->open.dead_ends.count && !has_new_jump(tracer)) {
+		struct dead_end end = vector_pop(&tracer->open.dead_ends);
+		uint64_t start = tracer_leftover_after(tracer, end.edge.to);
+		bool is_trap = tracer_insn(tracer, end.edge.from)->flow == FLOW_TRAP;
+
+		if (start && !diversion_covers(tracer->object, start) &&
+		    (!is_trap || claims_allow_jump(&tracer->claims, end.edge.to - 1, start))) {
+			revive(tracer, &end);
+			revived = true;
+		} else if (end.cause != STOP_PROVEN) {
+			tracer_push(tracer, &tracer->open.joining_ends, end);
+		}
+	}
+	return revived;
+}
+
+/* The instruction that other paths reach and this one would run on to, or NO_INSN. */
+static uint32_t find_join(const struct tracer *tracer, uint64_t address)
+{
+	uint64_t end = code_skip_padding(tracer->program->code, address, UINT64_MAX);
+
+	while (address < end && !tracer_has(tracer, address))
+		address += code_outline(tracer->program->code, address).length;
+	return store_find(&tracer->store, address);
+}
+
+/*
+ * Where other code goes on after the stop, the code shows whether this path can go on there too:
+ *
+ *		cbz x0, 1f
+ *		bl fail
+ *	1:	ret
+ *
+ * It can if both come with the same frame. A compiler that knows the callee not to return may place any
+ * block after it, so for a foreign callee, whose code cannot contradict that, the claim stands.
+ */
+bool resolve_joining_ends(struct tracer *tracer)
+{
+	bool revived = false;
+
+	while (tracer->open.joining_ends.count) {
+		struct dead_end end = vector_pop(&tracer->open.joining_ends);
+		uint32_t join = find_join(tracer, end.edge.to);
+
+		if (join == NO_INSN)
+			continue;
+
+		struct position own = end.edge.position;
+		struct position other = function_position_before(&tracer->function, join);
+
+		if (own.stack.sp != other.stack.sp || own.is_signed != other.is_signed)
+			continue;
+		if (end.cause == STOP_FOREIGN || own.stack.sp == STACK_UNKNOWN) {
+			if (own.stack.sp == 0)
+				tracer_doubt(tracer, end.edge.from, "call is only claimed not to return");
+			continue;
+		}
+		revive(tracer, &end);
+		revived = true;
+	}
+	return revived;
+}

@@ -1,0 +1,109 @@
+/* Edges that only the look of the code speaks for. See tests/discover/test_guesses.py. */
+#include "discover/resolvers/resolvers.h"
+
+enum {
+	LONGEST_ALIGNMENT = 64
+};
+
+/* The first code after a run that nothing reaches is where an unknown entry most likely points. */
+static void collect_leftover_starts(struct tracer *tracer, size_t first_run, struct map *starts)
+{
+	for (size_t i = first_run; i < tracer->function.runs.count; i++) {
+		uint64_t end = tracer->function.runs.items[i].end;
+		uint64_t start = tracer_leftover_after(tracer, end);
+
+		/* A case may itself start with a nop, but not within one. */
+		for (uint64_t address = end; start && address <= start && address - end < LONGEST_ALIGNMENT;
+		     address += code_outline(tracer->program->code, address).length)
+			map_insert(starts, address);
+	}
+}
+
+/* Each row of unrolled code runs on into the next, so no branch shows where one starts. */
+static bool jumps_into_rows(const struct tracer *tracer, uint32_t insn)
+{
+	const struct table_jump *jump =
+		tracer->function.table_jumps.count ? vector_last(&tracer->function.table_jumps) : NULL;
+
+	return jump && jump->insn == insn && jump->size == 0;
+}
+
+static bool is_plausible(struct tracer *tracer, const struct pending_edge *guess, const struct map *leftovers)
+{
+	uint32_t known = store_find(&tracer->store, guess->to);
+
+	if (tracer_claim_misfits(tracer, guess))
+		return false;
+	/* Without a size, a pad far from the known code is as likely to be another function's. */
+	if ((known != NO_INSN || object_extent(tracer->object, guess->to).covering) &&
+	    (code_pad_at(tracer->program->code, guess->to) & LANDS_JUMP))
+		return true;
+	if (known != NO_INSN)
+		return (tracer->function.fde && tracer->store.reached_by.items[known]) ||
+		       jumps_into_rows(tracer, guess->from);
+	return map_find(leftovers, guess->to) != NULL;
+}
+
+bool resolve_guesses(struct tracer *tracer)
+{
+	size_t count = tracer->open.guesses.count;
+	struct map leftovers = {0};
+	size_t runs_seen = 0;
+	size_t kept = 0;
+
+	if (count == 0)
+		return false;
+	/* In address order, each case that is accepted shows where the next can start. */
+	sorted_sort(SORTED(&tracer->open.guesses));
+	vector_for_each (guess, &tracer->open.guesses) {
+		collect_leftover_starts(tracer, runs_seen, &leftovers);
+		runs_seen = tracer->function.runs.count;
+		if (is_plausible(tracer, guess, &leftovers))
+			trace_edge(tracer, *guess);
+		else
+			tracer->open.guesses.items[kept++] = *guess;
+	}
+	map_deinit(&leftovers);
+	tracer->open.guesses.count = kept;
+	return kept < count;
+}
+
+/* Gives the leftovers to every jump within the frame that nothing explains. */
+static bool adopt_leftovers(struct tracer *tracer, bool needs_pad)
+{
+	size_t pairs = tracer->store.links.count;
+	bool adopted = false;
+
+	for (size_t i = 0; i < tracer->function.runs.count && !has_new_jump(tracer); i++) {
+		uint64_t start = tracer_leftover_after(tracer, tracer->function.runs.items[i].end);
+
+		if (!start || (needs_pad && !(code_pad_at(tracer->program->code, start) & LANDS_JUMP)))
+			continue;
+		pairs += tracer->open.examined_jumps;
+		if (!can_try_pairs(tracer, pairs))
+			return false;
+		for (size_t j = 0; j < tracer->open.examined_jumps; j++) {
+			const struct open_jump *jump = &tracer->open.jumps.items[j];
+			struct pending_edge edge = jump_edge(jump, start, EVIDENCE_GUESS);
+
+			if (jump_is_unexplained(jump) && !tracer_claim_misfits(tracer, &edge)) {
+				trace_edge(tracer, edge);
+				adopted = true;
+			}
+		}
+	}
+	return adopted;
+}
+
+bool resolve_padded_leftovers(struct tracer *tracer)
+{
+	return has_unexplained_jump(tracer) && adopt_leftovers(tracer, true);
+}
+
+bool resolve_any_leftovers(struct tracer *tracer)
+{
+	if (!has_unexplained_jump(tracer) || !tracer->extent.covering || !adopt_leftovers(tracer, false))
+		return false;
+	tracer_give_up(tracer, "indirect jump with unknown targets");
+	return true;
+}

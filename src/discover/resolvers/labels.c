@@ -1,0 +1,123 @@
+/*
+ * A computed goto can go to any label whose address the function or the data holds:
+ *
+ *	ldr x1, [x19], #8	// filled in from `&&label`
+ *	br x1
+ *
+ * See tests/discover/test_compiled.py.
+ */
+#include "discover/references.h"
+#include "discover/resolvers/resolvers.h"
+
+static void add_label(struct tracer *tracer, struct label label)
+{
+	const struct program *program = tracer->program;
+
+	if (label.address == tracer->function.address || !tracer_is_in_main_part(tracer, label.address) ||
+	    !code_at(program->code, label.address).size ||
+	    (!tracer->extent.covering && address_set_has(&program->entries, label.address)))
+		return;
+
+	uint64_t *seen = map_insert(&tracer->label_set, label.branch << 32 ^ label.address);
+
+	if (!*seen)
+		tracer_push(tracer, &tracer->open.labels, label);
+	*seen = true;
+}
+
+static void add_computed_label(void *context, const struct reference *reference)
+{
+	uint64_t branch = reference->kind == REFERENCE_BRANCH ? reference->source : 0;
+
+	if (reference->kind != REFERENCE_DATA)
+		add_label(context,
+			  (struct label){reference->target, branch, branch || !reference->is_number});
+}
+
+/* With return addresses signed in leaves too, a jump can be within the function and have no frame. */
+static bool stays_in_function(const struct open_jump *jump)
+{
+	return jump->in_frame || jump->position.is_signed;
+}
+
+/* Without a size, a jump that may be a tail call takes no label from the data. */
+static bool wants_stored_labels(const struct tracer *tracer)
+{
+	vector_for_each (jump, &tracer->open.jumps)
+		if (!jump->is_settled && stays_in_function(jump))
+			return true;
+	return tracer->extent.covering;
+}
+
+static void collect_labels(struct tracer *tracer)
+{
+	const struct object *object = tracer->object;
+	uint64_t end =
+		tracer->function.address + (wants_stored_labels(tracer) ? tracer->store.window_bytes : 0);
+	size_t index = sorted_count_below(SORTED(&object->stored), tracer->function.address + 1);
+
+	for (; index < object->stored.count && object->stored.items[index].target < end; index++)
+		add_label(tracer, (struct label){object->stored.items[index].target, 0,
+						 object->stored.items[index].relocated});
+	references_find(&tracer->function, true, add_computed_label, tracer);
+}
+
+static void offer_label(struct tracer *tracer, const struct open_jump *jump, struct label label)
+{
+	struct pending_edge edge = jump_edge(jump, label.address, EVIDENCE_ADDRESS_TAKEN);
+	bool is_explained = tracer_is_reached_indirectly(tracer, label.address);
+
+	if (label.branch) {
+		if (label.branch == tracer_insn(tracer, jump->insn)->address)
+			trace_edge(tracer, edge);
+		return;
+	}
+	/* A jump that has a table, or may be a tail call, gets only the labels that nothing else explains. */
+	if (((jump->has_table || !stays_in_function(jump)) && is_explained) ||
+	    tracer_claim_misfits(tracer, &edge))
+		return;
+	if (!tracer->extent.covering) {
+		unsigned pad = code_pad_at(tracer->program->code, label.address);
+
+		if (!stays_in_function(jump) || (pad && !(pad & LANDS_JUMP)))
+			return;
+		label.is_certain = false;
+	}
+	if (label.is_certain || is_explained)
+		trace_edge(tracer, edge);
+	else
+		tracer_push(tracer, &tracer->open.guesses, jump_edge(jump, label.address, EVIDENCE_GUESS));
+}
+
+/* Tracing may move the jumps, so they are found by their number each time. */
+static void offer_labels(struct tracer *tracer, bool in_frame)
+{
+	struct open_ends *open = &tracer->open;
+
+	for (size_t i = 0; i < open->examined_jumps; i++) {
+		if (open->jumps.items[i].is_settled || open->jumps.items[i].in_frame != in_frame)
+			continue;
+		while (open->jumps.items[i].labels_seen < open->labels.count &&
+		       tracer->store.links.count < MOST_LINKS)
+			offer_label(tracer, &open->jumps.items[i],
+				    open->labels.items[open->jumps.items[i].labels_seen++]);
+	}
+}
+
+bool resolve_labels(struct tracer *tracer)
+{
+	size_t links_before = tracer->store.links.count;
+	size_t unsettled = 0;
+
+	vector_for_each (jump, &tracer->open.jumps)
+		unsettled += !jump->is_settled;
+	if (unsettled == 0)
+		return false;
+	collect_labels(tracer);
+	if (!can_try_pairs(tracer, unsettled * tracer->open.labels.count))
+		return false;
+	/* Jumps within the frame choose first. */
+	offer_labels(tracer, true);
+	offer_labels(tracer, false);
+	return tracer->store.links.count > links_before;
+}

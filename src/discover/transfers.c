@@ -1,0 +1,383 @@
+#include "discover/transfers.h"
+
+#include "discover/callees.h"
+
+enum {
+	NEIGHBOURHOOD = 4096, /* bytes around a function without a size */
+	LONGEST_PADDING = 64, /* bytes between a function's last call and its declared end */
+};
+
+static void add_lead(struct tracer *tracer, uint64_t address, enum evidence evidence)
+{
+	const struct program *program = tracer->program;
+
+	if (!address_set_has(evidence == EVIDENCE_CALLED ? &program->called : &program->jumped_to, address))
+		tracer_push(tracer, &tracer->function.leads, (struct lead){address, evidence});
+}
+
+/* Jumps */
+
+/*
+ * Where nothing gives sizes, a jump with no frame that leaves the neighbourhood goes to another
+ * function. Code made only of such jumps, as Haskell's is, would else be one function many times over.
+ */
+static bool leaves_unsized_code(const struct tracer *tracer, const struct run *run, const struct insn *jump)
+{
+	uint64_t target = insn_target(jump);
+
+	if (jump->flow != FLOW_JUMP || run->position.stack.sp != 0 || run->covering ||
+	    tracer->extent.covering || tracer_has(tracer, target) ||
+	    object_extent(tracer->object, target).covering)
+		return false;
+	return target + NEIGHBOURHOOD < tracer->function.address || target > jump->address + NEIGHBOURHOOD;
+}
+
+/* A run sees a loop only once, so it cannot tell where one that probes the stack ends. */
+static bool tests_probe_loop(const struct tracer *tracer, const struct run *run, const struct insn *branch)
+{
+	return branch > tracer_insn(tracer, run->first) &&
+	       regset_has(branch[-1].reads, tracer->machine->stack_pointer) && branch[-1].op == OP_SUB &&
+	       branch[-1].dst == REG_NONE && !branch[-1].memory.kind && branch->flow == FLOW_BRANCH &&
+	       run->position.stack.sp < 0;
+}
+
+/*
+ * A path that cannot be taken still needs a target. Clang sends it to the end of the function. GCC sends it
+ * to an empty cold part, whose address is that of whatever comes next:
+ *
+ *	cmp $4,%edi
+ *	ja f.cold	# also the address of g.cold
+ *
+ * So a jump to a start that claims another frame is wrong, or the claim is. Only code can tell which: the
+ * claim is right if it fits another function that runs the part. See tests/discover/test_claims.py.
+ */
+static enum block_exit judge_misfit(struct tracer *tracer, const struct pending_edge *edge, bool in_frame)
+{
+	const struct program *program = tracer->program;
+	bool is_entry = address_set_has(&program->entries, edge->to);
+
+	if (!is_entry && !program->parts_are_settled) {
+		tracer->function.awaits_owners = true;
+		return BLOCK_DIES;
+	}
+	if (is_entry ? tracer_insn(tracer, edge->from)->flow == FLOW_BRANCH
+		     : address_set_has(&program->owned_parts, edge->to)) {
+		tracer_doubt(tracer, edge->from, "branch into another function's frame");
+		return BLOCK_DIES;
+	}
+	return in_frame ? BLOCK_STAYS : BLOCK_TAIL_CALLS;
+}
+
+static enum block_exit judge_far_jump(struct tracer *tracer, const struct run *run,
+				      const struct pending_edge *edge)
+{
+	const struct object *object = tracer->object;
+	const struct insn *jump = tracer_insn(tracer, edge->from);
+	bool in_frame = tracer_is_in_frame(tracer, run->position, jump->address);
+
+	if (edge->to == tracer->function.address)
+		return BLOCK_STAYS;
+	if (in_frame && run->covering && run->covering->fde && edge->to == run->covering->end &&
+	    !tracer_may_own(tracer, edge->to)) {
+		tracer_doubt(tracer, edge->from, "branch past the end of its function");
+		return BLOCK_DIES;
+	}
+	if (!code_at(&object->code, edge->to).size)
+		return object_import_at(object, edge->to) ? BLOCK_TAIL_CALLS : BLOCK_STAYS;
+	/* With the frame in place, the target is a shared tail, whatever its symbol says. */
+	if ((!in_frame && address_set_has(&tracer->program->entries, edge->to)) ||
+	    leaves_unsized_code(tracer, run, jump))
+		return BLOCK_TAIL_CALLS;
+	if (!tracer_is_in_main_part(tracer, edge->to) && callee_stub_slot(object, edge->to))
+		return BLOCK_TAIL_CALLS;
+	if (object_start_at(object, edge->to) && tracer_claim_misfits(tracer, edge))
+		return judge_misfit(tracer, edge, in_frame);
+	return BLOCK_STAYS;
+}
+
+void follow_jump(struct tracer *tracer, struct run *run, uint32_t index)
+{
+	const struct insn *jump = tracer_insn(tracer, index);
+
+	if (tests_probe_loop(tracer, run, jump))
+		run->position.stack.sp = STACK_UNKNOWN;
+
+	struct pending_edge edge = {insn_target(jump), index, EDGE_TAKEN, EVIDENCE_INSTRUCTION,
+				    run->position};
+	enum block_exit exit = BLOCK_STAYS;
+
+	/* Within a function that has a size, a jump needs no judging. */
+	if (!tracer->extent.covering || !tracer_is_in_main_part(tracer, edge.to)) {
+		exit = tracer->store.exits.items[index] = judge_far_jump(tracer, run, &edge);
+		/* An unused veneer jumps into a frame that it has not built. */
+		if (tracer->function.is_guessed && run->position.stack.sp == 0 &&
+		    !object_start_at(tracer->object, edge.to))
+			tracer->function.implausible |=
+				claimed_frame(&tracer->claims, edge.to).state == CLAIMS_FRAME;
+	}
+	if (exit == BLOCK_STAYS)
+		vector_push(&tracer->pending, edge);
+	else if (exit == BLOCK_TAIL_CALLS)
+		add_lead(tracer, edge.to, EVIDENCE_JUMPED_TO);
+}
+
+static bool is_another_function(const struct tracer *tracer, uint64_t target)
+{
+	if (!tracer_is_in_main_part(tracer, target) && address_set_has(&tracer->program->entries, target))
+		return true;
+	return !tracer_may_own(tracer, target);
+}
+
+static void follow_indirect_jump(struct tracer *tracer, const struct run *run, uint32_t index)
+{
+	const struct insn *jump = tracer_insn(tracer, index);
+	uint64_t address = callee_slot(tracer_insn(tracer, run->first), jump);
+	struct slot slot = object_slot(tracer->object, address);
+
+	if (address && !slot.kind)
+		object_read_pointer(tracer->object, address, &slot.target);
+	if (address && is_another_function(tracer, slot.target)) {
+		tracer->store.exits.items[index] = BLOCK_TAIL_CALLS;
+		return;
+	}
+	tracer->store.exits.items[index] = BLOCK_IS_LOST;
+	tracer->open.has_computed_branch |=
+		run->position.stack.sp == 0 && callee_is_computed(tracer_insn(tracer, run->first), jump);
+	tracer_push(tracer, &tracer->open.jumps,
+		    (struct open_jump){index, run->position,
+				       .in_frame = tracer_is_in_frame(tracer, run->position, jump->address)});
+}
+
+/* Calls */
+
+/* Gives false, for the convenience of its callers. */
+static bool stop_path(struct tracer *tracer, const struct run *run, uint32_t index, enum stop_cause cause)
+{
+	struct dead_end end = {tracer_edge_on(tracer, index, run->position), cause};
+
+	tracer->store.exits.items[index] = BLOCK_DIES;
+	/* Without a size, what follows is more likely the next function. */
+	if ((run->covering || cause != STOP_PROVEN) && end.edge.to < run->limit)
+		tracer_push(tracer, &tracer->open.dead_ends, end);
+	return false;
+}
+
+/* Whether the function ends after this instruction: by its size, or because another starts there. */
+static bool is_last(const struct tracer *tracer, const struct run *run, const struct insn *insn)
+{
+	const struct program *program = tracer->program;
+
+	if (run->covering && insn_end(insn) + LONGEST_PADDING < run->limit)
+		return false;
+
+	uint64_t next = code_skip_padding(program->code, insn_end(insn), run->limit);
+
+	if (next == run->limit)
+		return !run->covering || next == run->covering->end;
+	if (run->covering ||
+	    (tracer->function.comebacks.count && vector_last(&tracer->function.comebacks)->address == next))
+		return false;
+	return address_set_has(&program->entries, next) || (code_pad_at(program->code, next) & LANDS_CALL) ||
+	       sorted_find(SORTED(&tracer->object->stored), next);
+}
+
+static bool rows_differ(struct tracer *tracer, uint64_t call, uint64_t next)
+{
+	return !claims_allow_jump(&tracer->claims, call, next) ||
+	       claimed_frame(&tracer->claims, call).saves != claimed_frame(&tracer->claims, next).saves;
+}
+
+static bool row_changes_after(struct tracer *tracer, const struct insn *call, uint64_t limit)
+{
+	uint64_t next = code_skip_padding(tracer->program->code, insn_end(call), limit);
+
+	return next < limit && rows_differ(tracer, call->address, next);
+}
+
+/* What is known of a callee, whoever calls it. */
+struct prospect {
+	bool can_return;
+	bool is_final; /* some function ends by calling it */
+};
+
+static struct prospect examine_callee(struct tracer *tracer, const struct run *run, const struct insn *call)
+{
+	const struct program *program = tracer->program;
+	const struct insn *first = tracer_insn(tracer, run->first);
+	uint64_t callee = function_callee(&tracer->function, call);
+	bool is_direct = callee || call->flow == FLOW_CALL;
+
+	if (is_direct) {
+		add_lead(tracer, callee, EVIDENCE_CALLED);
+	} else {
+		callee = callee_slot(first, call);
+		tracer->open.has_computed_branch |= callee_is_computed(first, call);
+	}
+	if (!(is_direct ? call_returns(&tracer->returns, callee)
+			: call_through_slot_returns(&tracer->returns, callee)))
+		return (struct prospect){.can_return = false};
+
+	enum comeback_kind comeback = callee_comeback(tracer->object, callee, is_direct);
+	bool is_final = callee && map_find(&program->final_callees, callee);
+	bool shares_frame = is_direct && callee_may_share_frame(tracer->object, callee);
+
+	tracer->function.calls_outlined |= shares_frame;
+	if (comeback)
+		tracer_push(tracer, &tracer->function.comebacks, (struct comeback){insn_end(call), comeback});
+	else if (is_direct && !is_final && !shares_frame && program->takes_shortcuts &&
+		 address_set_has(&program->called, callee))
+		address_set_add(&program->ordinary, callee);
+	return (struct prospect){true, is_final};
+}
+
+static bool calls_foreign_code(const struct object *object, const struct insn *call)
+{
+	return call->flow != FLOW_CALL || !code_area_at(&object->code, insn_target(call)) ||
+	       callee_stub_slot(object, insn_target(call));
+}
+
+bool follow_call(struct tracer *tracer, const struct run *run, uint32_t index)
+{
+	const struct insn *call = tracer_insn(tracer, index);
+	const struct cfi_fde *fde = run->covering ? run->covering->fde : NULL;
+	struct prospect prospect = {.can_return = true};
+
+	if (call->flow != FLOW_CALL || !address_set_has(&tracer->program->ordinary, insn_target(call)))
+		prospect = examine_callee(tracer, run, call);
+
+	uint64_t handler = fde && fde->lsda ? claimed_landing_pad(&tracer->claims, insn_end(call) - 1) : 0;
+
+	if (handler)
+		tracer_push(tracer, &tracer->open.handlers,
+			    (struct pending_edge){handler, index, EDGE_EXCEPTION, EVIDENCE_UNWIND_CLAIM,
+						  run->position});
+	if (!prospect.can_return)
+		return stop_path(tracer, run, index, STOP_PROVEN);
+	if (is_last(tracer, run, call)) {
+		/* A compiler saves the link register first, but assembly may run on into the next function.
+		 */
+		if (run->position.stack.sp == 0 &&
+		    (call->writes & regset_of(tracer->machine->link_register)) &&
+		    !function_has_evidence(&tracer->function, EVIDENCE_STARTUP))
+			tracer_doubt(tracer, index, "function ends with a call that may return");
+		tracer->store.exits.items[index] = BLOCK_DIES;
+		return false;
+	}
+	if (fde && (prospect.is_final || (tracer->reads_rows && row_changes_after(tracer, call, run->limit))))
+		return stop_path(tracer, run, index,
+				 calls_foreign_code(tracer->object, call) ? STOP_FOREIGN : STOP_CLAIMED);
+	return true;
+}
+
+/* Whether only some paths save a register, so that frames can differ while sp is the same. */
+static bool saves_late(const struct tracer *tracer)
+{
+	const struct machine *machine = tracer->machine;
+	const struct insn *insn = tracer->store.insns.items;
+	const struct insn *end = insn + tracer->store.insns.count;
+	regset sp = regset_of(machine->stack_pointer);
+	regset untouched = machine->callee_saved & ~sp;
+	regset written = 0;
+
+	/* The prologue ends at the first branch after sp has moved. */
+	for (; insn < end && !((written & sp) && insn->flow == FLOW_BRANCH); insn++) {
+		written |= insn->writes;
+		untouched &= ~(insn->reads | insn->writes);
+	}
+	for (; insn < end; insn++)
+		if ((insn->reads & untouched) && insn->op == OP_STORE)
+			return true;
+	return false;
+}
+
+/*
+ * A changed row after a call claims that it fails to return for its arguments, as error(1, ...) does.
+ * That matters only where other code goes on there too, with another frame, so most functions never
+ * need their rows read.
+ */
+bool rows_doubt_a_call(struct tracer *tracer)
+{
+	const struct insn_store *store = &tracer->store;
+
+	if (!tracer->function.fde ||
+	    (!tracer->function.paths_disagree && tracer->open.jumps.count == 0 && !saves_late(tracer)))
+		return false;
+	vector_for_each (call, &store->insns) {
+		if (!insn_is_call(call) || store->exits.items[call - store->insns.items] != BLOCK_STAYS)
+			continue;
+
+		uint32_t next = store_find(store, insn_end(call));
+
+		while (next != NO_INSN && !store->reached_by.items[next] &&
+		       store->insns.items[next].op == OP_NOP)
+			next = store_find(store, insn_end(&store->insns.items[next]));
+		if (next != NO_INSN && (store->reached_by.items[next] || tracer->open.jumps.count) &&
+		    rows_differ(tracer, call->address, store->insns.items[next].address))
+			return true;
+	}
+	return false;
+}
+
+/* The rest */
+
+bool follow_stop(struct tracer *tracer, struct run *run, uint32_t index)
+{
+	const struct insn *insn = tracer_insn(tracer, index);
+	int32_t sp = run->position.stack.sp;
+
+	switch (insn->flow) {
+	case FLOW_NEXT:
+		return !system_call_is_final(tracer->machine, tracer_insn(tracer, run->first), insn) ||
+		       stop_path(tracer, run, index, STOP_PROVEN);
+	case FLOW_JUMP:
+		follow_jump(tracer, run, index);
+		return false;
+	case FLOW_INDIRECT_JUMP:
+		follow_indirect_jump(tracer, run, index);
+		return false;
+	case FLOW_RETURN:
+		tracer->store.exits.items[index] = BLOCK_RETURNS;
+		tracer->open.reaches_return = true;
+		tracer->function.implausible |= sp != 0 && sp != STACK_UNKNOWN;
+		return false;
+	case FLOW_TRAP:
+		return stop_path(tracer, run, index,
+				 tracer->machine->is_breakpoint(insn) && !is_last(tracer, run, insn)
+					 ? STOP_BREAKPOINT
+					 : STOP_PROVEN);
+	default:
+		tracer_lose_track(tracer, index, "unknown instruction");
+		return false;
+	}
+}
+
+/* Assembly falls through into the next function; a compiler stops where code cannot be reached. */
+bool follow_over_limit(struct tracer *tracer, const struct run *run, uint32_t index)
+{
+	const struct object *object = tracer->object;
+	const struct insn *insn = tracer_insn(tracer, index);
+	enum block_exit *exit = &tracer->store.exits.items[index];
+	uint64_t next = insn_end(insn);
+	uint64_t limit = object_extent(object, next).limit;
+	bool at_end_of_code = code_at(&object->code, next).size == 0;
+	bool in_frame = tracer_is_in_frame(tracer, run->position, insn->address);
+	bool meets_start =
+		object_start_at(object, next) || code_skip_padding(&object->code, next, limit) == limit;
+
+	if (run->covering && next >= run->covering->end &&
+	    (at_end_of_code || (meets_start && (in_frame || run->position.is_signed)))) {
+		tracer_doubt(tracer, index, "runs past the end of its function");
+		*exit = *exit == BLOCK_STAYS ? BLOCK_DIES : *exit;
+		return false;
+	}
+	if (at_end_of_code) {
+		tracer_lose_track(tracer, index, "runs past the end of its section");
+		return false;
+	}
+	tracer->function.implausible |= tracer->function.is_guessed;
+	if (in_frame || insn->flow != FLOW_NEXT || !address_set_has(&tracer->program->entries, next))
+		return true;
+	*exit = BLOCK_TAIL_CALLS;
+	add_lead(tracer, next, EVIDENCE_JUMPED_TO);
+	return false;
+}

@@ -1,0 +1,5 @@
+tool_sources += files(
+  'frames.c',
+  'functions.c',
+  'text.c',
+)

@@ -49,7 +49,8 @@ static bool tests_probe_loop(const struct tracer *tracer, const struct run *run,
  *	ja f.cold	# also the address of g.cold
  *
  * So a jump to a start that claims another frame is wrong, or the claim is. Only code can tell which: the
- * claim is right if it fits another function that runs the part. See tests/discover/test_claims.py.
+ * claim is right if it fits another function that runs the part. See
+ *tests/checks/unwind/test_unwind_check.py.
  */
 static enum block_exit judge_misfit(struct tracer *tracer, const struct pending_edge *edge, bool in_frame)
 {

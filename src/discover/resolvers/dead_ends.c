@@ -1,4 +1,4 @@
-/* Decides whether a path goes on after a call or a trap. See tests/discover/test_claims.py. */
+/* Decides whether a path goes on after a call or a trap. See tests/discover/aarch64/flow-revived-call.s. */
 #include "discover/diversion.h"
 #include "discover/resolvers/resolvers.h"
 

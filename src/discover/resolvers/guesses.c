@@ -1,4 +1,4 @@
-/* Edges that only the look of the code speaks for. See tests/discover/test_guesses.py. */
+/* Edges that only the look of the code speaks for. See tests/discover/x86_64/adjacent-tables.s. */
 #include "discover/resolvers/resolvers.h"
 
 enum {

@@ -1,6 +1,6 @@
 /*
  * With -fnon-call-exceptions, and after a call was optimised away, a site of the exception table holds no
- * call. The tracer has followed those that do. See tests/discover/test_compiled.py.
+ * call. The tracer has followed those that do.
  */
 #include "discover/resolvers/resolvers.h"
 

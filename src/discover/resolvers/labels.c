@@ -4,7 +4,7 @@
  *	ldr x1, [x19], #8	// filled in from `&&label`
  *	br x1
  *
- * See tests/discover/test_compiled.py.
+ * See tests/checks/test_planted_faults.py.
  */
 #include "discover/references.h"
 #include "discover/resolvers/resolvers.h"

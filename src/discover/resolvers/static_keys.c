@@ -4,7 +4,7 @@
  *	1:	nop		// or: b 2f
  *		.pushsection __jump_table; .long 1b - ., 2f - .
  *
- * See tests/discover/test_kernel.py.
+ * See tests/discover/aarch64/flow-static-keys.s.
  */
 #include "discover/resolvers/resolvers.h"
 

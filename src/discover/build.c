@@ -112,6 +112,7 @@ static void trace_function(struct tracer *tracer, uint64_t address, bool is_gues
 		open->work_done += (int64_t)(store->insns.count + store->links.count + open->guesses.count);
 		if (open->work_done > SPARE_WORK + WORK_PER_INSN * (int64_t)store->insns.count) {
 			tracer_give_up(tracer, "too many indirect jumps in one function");
+			tracer->function.implausible = true;
 			return;
 		}
 	}

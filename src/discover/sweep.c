@@ -1,6 +1,7 @@
 /* Looks for functions in the code that nothing declares or calls. */
 #include "discover/explorer.h"
 
+#include "discover/build.h"
 #include "discover/diversion.h"
 #include "object/unwind_claims.h"
 
@@ -135,7 +136,7 @@ static bool try_function(struct sweep *sweep, uint64_t address)
 	if (!function)
 		return false;
 	if (!looks_like_function(sweep->program, function) || !calls_only_code(sweep->explorer, function)) {
-		sweep->waste_left -= function->insn_count;
+		sweep->waste_left -= tracer_work(sweep->explorer->workers[sweep->worker].tracer);
 		return false;
 	}
 	explorer_accept(sweep->explorer, sweep->worker, function, sweep->gap);

@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 SANITIZE = -Dtests=true -Dwerror=true -Doptimization=1 -Db_lto=false -Db_sanitize=address,undefined \
 	-Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all install demo test test-build lint check-examples bench fuzz sweep-decoder deb clean
+.PHONY: all install demo test test-build lint check-examples bench oracle matrix fuzz sweep-decoder deb clean
 
 all:
 	@test -e build/build.ninja || { tools/install-packages build && meson setup build; }
@@ -39,6 +39,15 @@ check-examples: all
 bench: all
 	@tools/install-packages test bench
 	$(PYTHON) -m bench.run $(BENCH)
+
+oracle: all
+	@tools/install-packages test
+	@ninja -C build tracers
+	PYTHONPATH=tools $(PYTHON) -m oracle.execution $(if $(ONLY),--only '$(ONLY)')
+
+matrix: all
+	@tools/install-packages test
+	PYTHONPATH=tools $(PYTHON) -m oracle.matrix $(if $(ONLY),--only '$(ONLY)')
 
 fuzz:
 	@tools/install-packages build test fuzz

@@ -14,7 +14,8 @@ PT_LOAD = 1
 PAD_SIZE = 4
 # bti c, bti j, bti jc, paciasp and pacibsp; endbr64.
 PADS = {AARCH64: {0xD503245F, 0xD503249F, 0xD50324DF, 0xD503233F, 0xD503237F}, X86_64: {0xFA1E0FF3}}
-NOP = {AARCH64: 0xD503201F, X86_64: 0x00401F0F}
+# mov x9, x9; lea 0(%r11), %r11. They change nothing, but unlike a nop they are not taken for padding.
+FILLER = {AARCH64: 0xAA0903E9, X86_64: 0x005B8D4D}
 
 
 def file_offset(elf: bytes, address: int) -> int:
@@ -32,7 +33,7 @@ def without_pads(elf: bytes, machine: Machine, addresses: Iterable[int]) -> byte
     for address in addresses:
         offset = file_offset(elf, address)
         if int.from_bytes(elf[offset:offset + PAD_SIZE], "little") in PADS[machine]:
-            copy[offset:offset + PAD_SIZE] = NOP[machine].to_bytes(PAD_SIZE, "little")
+            copy[offset:offset + PAD_SIZE] = FILLER[machine].to_bytes(PAD_SIZE, "little")
     return copy
 
 

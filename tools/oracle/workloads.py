@@ -18,16 +18,15 @@ INPUTS = Path(__file__).parent / "inputs"
 LOADERS = {AARCH64: "ld-linux-aarch64.so.1", X86_64: "ld-linux-x86-64.so.2"}
 PACKAGES = ["libssl3t64", "libssl-dev", "zlib1g", "libzstd1", "libgmp10", "libgmp-dev", "dav1d", "libdav1d7",
             "libxxhash0", "libsqlite3-0", "libsqlite3-dev", "bash", "libtinfo6", "ripgrep", "libpcre2-8-0",
-            "age"]
+            "age", "libyaml-cpp0.8", "libyaml-cpp-dev"]
 ENCODER_PACKAGES = ["aom-tools", "libaom3", "libyuv0", "libjpeg62-turbo", "libwebm1"]
 
 BUILD_ARGUMENTS: dict[str, Command] = {"lua": [INPUTS / "script.lua"], "yaml": ["2", "4"]}
-# Stepping is a thousand times slower than QEMU, so x86-64 runs only the builds that differ most.
+# Stepping is hundreds of times slower than QEMU, so x86-64 runs only the builds that differ most.
 STEPPED_BUILDS = ["lua-x86-64-gcc-O3-lto", "lua-x86-64-gcc-Oz", "lua-x86-64-gcc-O2-thunks",
                   "lua-x86-64-gcc-O2-large-pic", "lua-x86-64-clang-O2-static-pie",
                   "lua-x86-64-clang-O2-retpoline", "lua-x86-64-clang-Oz-outlined",
-                  "lua-x86-64-clang-O1-block-sections", "yaml-x86-64-gcc-O2-static-pie",
-                  "yaml-x86-64-clang-O2-split"]
+                  "lua-x86-64-clang-O1-block-sections"]
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def driver(machine: Machine, source: Path, library: str, *arguments: str) -> Com
     """A small program that calls a library of Debian's."""
     headers = root(machine) / "usr" / "include"
     options = [f"-I{headers}", f"-I{headers / machine.triple}"]
-    program = Program(source.stem, lambda: [source], lambda: options, libraries=[library])
+    program = Program(source.stem, lambda: [source], lambda: options, [library], is_cxx=source.suffix == ".cc")
     return with_loader(machine, toolchain.make(Build(program, machine, "clang", "O1", "-O1", "-fuse-ld=lld")),
                        *arguments)
 
@@ -116,6 +115,7 @@ def for_machine(machine: Machine) -> list[Workload]:
     from_debian: dict[str, Callable[[], Command]] = {
         "gmp": lambda: driver(machine, INPUTS / "numbers.c", "-lgmp"),
         "openssl": lambda: driver(machine, INPUTS / "crypto.c", "-lcrypto"),
+        "yaml-cpp": lambda: driver(machine, INPUTS / "documents.cc", "-lyaml-cpp"),
         "sqlite": lambda: driver(machine, sqlite, "-lsqlite3", "1", "5"),
         "dav1d": lambda: installed(machine, "dav1d", "--quiet", "--threads=1", "-i", av1_video(),
                                    "-o", "video.yuv"),

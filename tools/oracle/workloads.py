@@ -65,7 +65,8 @@ def driver(machine: Machine, source: Path, library: str, *arguments: str) -> Com
     """A small program that calls a library of Debian's."""
     headers = root(machine) / "usr" / "include"
     options = [f"-I{headers}", f"-I{headers / machine.triple}"]
-    program = Program(source.stem, lambda: [source], lambda: options, [library], is_cxx=source.suffix == ".cc")
+    program = Program(source.stem, lambda: [source], lambda: options, [library],
+                      is_cxx=source.suffix == ".cc")
     return with_loader(machine, toolchain.make(Build(program, machine, "clang", "O1", "-O1", "-fuse-ld=lld")),
                        *arguments)
 

@@ -7,8 +7,7 @@ enum {
 	LONGEST_SLOT_LOAD = 16, /* instructions from an adrp to the branch */
 	LONGEST_CALLEE = 4096,  /* instructions */
 	MOST_CALLEE_BRANCHES = 64,
-	LONGEST_CONTEXT_SAVE = 16,    /* instructions */
-	LONGEST_STRAIGHT_CALLEE = 48, /* instructions */
+	LONGEST_CONTEXT_SAVE = 16, /* instructions */
 	FEWEST_CONTEXT_REGISTERS = 4,
 };
 
@@ -152,9 +151,7 @@ static bool saves_context(const struct object *object, uint64_t address)
 	return __builtin_popcountll(saved) >= FEWEST_CONTEXT_REGISTERS;
 }
 
-/* Decodes the callee if it runs straight to a return or a jump of these flows. Gives its length, or 0. */
-static size_t read_straight_callee(const struct object *object, uint64_t address, unsigned flows,
-				   struct insn *insns)
+size_t callee_read_straight(const struct object *object, uint64_t address, unsigned flows, struct insn *insns)
 {
 	struct insn_outline outline = {.flow = FLOW_NEXT};
 	size_t count = 0;
@@ -175,7 +172,7 @@ bool callee_may_share_frame(const struct object *object, uint64_t callee)
 	const unsigned flows = 1 << FLOW_RETURN | 1 << FLOW_JUMP | 1 << FLOW_INDIRECT_JUMP;
 	struct insn insns[LONGEST_STRAIGHT_CALLEE];
 	size_t count =
-		object->machine->has_outlined_frames ? read_straight_callee(object, callee, flows, insns) : 0;
+		object->machine->has_outlined_frames ? callee_read_straight(object, callee, flows, insns) : 0;
 
 	for (size_t i = 0; i < count; i++)
 		if ((insns[i].reads | insns[i].writes) & object->machine->callee_saved)
@@ -192,7 +189,7 @@ static bool returns_by_jump(const struct object *object, uint64_t address)
 {
 	const struct machine *machine = object->machine;
 	struct insn insns[LONGEST_STRAIGHT_CALLEE];
-	size_t count = read_straight_callee(object, address, 1 << FLOW_INDIRECT_JUMP, insns);
+	size_t count = callee_read_straight(object, address, 1 << FLOW_INDIRECT_JUMP, insns);
 
 	if (count == 0)
 		return false;

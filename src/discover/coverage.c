@@ -27,6 +27,9 @@ static bool is_inert(const struct explorer *explorer, struct address_range range
 			straight = 0;
 			continue;
 		}
+		/* Clang lets the exception table point past the pad that starts a cold part. */
+		if (insn.op == OP_PAD && object_start_at(program->object, address))
+			continue;
 		if (insn.flow != FLOW_NEXT || insn.pad || ++straight > LONGEST_INERT_RUN ||
 		    (insn.writes & (is_in_function ? ~(regset)0 : frame_registers)))
 			return false;

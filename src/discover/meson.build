@@ -23,6 +23,7 @@ library_sources += files(
   'resolvers/tables.c',
   'resolvers/values.c',
   'sweep.c',
+  'thunks.c',
   'trace.c',
   'tracer.c',
   'transfers.c',

@@ -5,7 +5,10 @@
 #include "discover/diversion.h"
 #include "object/unwind_claims.h"
 
+#define TYPE_PREFIX_SIGNATURE UINT32_C(0xc105cafe)
+
 enum {
+	TYPE_PREFIX_SIZE = 8,
 	FUNCTION_ALIGNMENT = 16,
 	GAPS_AHEAD = 8,
 	LARGEST_FIXED_LIBRARY = 1 << 20,
@@ -23,6 +26,14 @@ struct sweep {
 	int64_t waste_left;
 };
 
+/* -fsanitize=function puts a signature and a hash of its type before each function. */
+static bool is_type_prefix(const struct object *object, uint64_t address)
+{
+	uint64_t word;
+
+	return object_read(object, address, sizeof(uint32_t), &word) && word == TYPE_PREFIX_SIGNATURE;
+}
+
 uint64_t sweep_skip_filler(const struct program *program, struct address_range range)
 {
 	for (;;) {
@@ -34,6 +45,9 @@ uint64_t sweep_skip_filler(const struct program *program, struct address_range r
 		uint64_t next = insn.flow == FLOW_TRAP ? range.start + insn.length
 						       : diversion_skip(program->object, range);
 
+		if (range.end - range.start == TYPE_PREFIX_SIZE &&
+		    is_type_prefix(program->object, range.start))
+			return range.end;
 		if (next == range.start)
 			return next;
 		range.start = next;
@@ -198,7 +212,8 @@ static uint64_t sweep_from(struct sweep *sweep, struct address_range rest)
 	const struct start *start = object_start_at(sweep->program->object, rest.start);
 	bool is_read = reference && reference->kind == REFERENCE_DATA;
 
-	if (start && start->end && !sweep->explorer->sweeps_parts) {
+	if (start && start->end &&
+	    (!sweep->explorer->sweeps_parts || address_set_has(&sweep->program->owned_parts, rest.start))) {
 		struct address_range part = {rest.start, MIN(start->end, rest.end)};
 
 		return address_set_find(&sweep->explorer->result->covered, part, true);

@@ -1,6 +1,7 @@
 #include "discover/transfers.h"
 
 #include "discover/callees.h"
+#include "discover/thunks.h"
 
 enum {
 	NEIGHBOURHOOD = 4096, /* bytes around a function without a size */
@@ -208,6 +209,9 @@ static struct prospect examine_callee(struct tracer *tracer, const struct run *r
 	uint64_t callee = function_callee(&tracer->function, call);
 	bool is_direct = callee || call->flow == FLOW_CALL;
 
+	/* A linker may turn a call of a missing weak function into one of the next instruction. */
+	if (callee == insn_end(call) && tracer->machine->link_register != REG_NONE && callee < run->limit)
+		return (struct prospect){.can_return = true};
 	if (is_direct) {
 		add_lead(tracer, callee, EVIDENCE_CALLED);
 	} else {
@@ -237,6 +241,15 @@ static bool calls_foreign_code(const struct object *object, const struct insn *c
 	       callee_stub_slot(object, insn_target(call));
 }
 
+/* GCC lets one call site span calls that cannot throw, even where fewer registers are saved. */
+static bool is_claimed_not_to_throw(struct tracer *tracer, const struct insn *call, uint64_t handler)
+{
+	return claimed_frame(&tracer->claims, call->address).saves !=
+		       claimed_frame(&tracer->claims, handler).saves &&
+	       (calls_foreign_code(tracer->object, call) ||
+		function_call_writes(&tracer->function, call) != ~(regset)0);
+}
+
 bool follow_call(struct tracer *tracer, const struct run *run, uint32_t index)
 {
 	const struct insn *call = tracer_insn(tracer, index);
@@ -248,7 +261,7 @@ bool follow_call(struct tracer *tracer, const struct run *run, uint32_t index)
 
 	uint64_t handler = fde && fde->lsda ? claimed_landing_pad(&tracer->claims, insn_end(call) - 1) : 0;
 
-	if (handler)
+	if (handler && !(tracer->reads_rows && is_claimed_not_to_throw(tracer, call, handler)))
 		tracer_push(tracer, &tracer->open.handlers,
 			    (struct pending_edge){handler, index, EDGE_EXCEPTION, EVIDENCE_UNWIND_CLAIM,
 						  run->position});
@@ -300,8 +313,14 @@ bool rows_doubt_a_call(struct tracer *tracer)
 {
 	const struct insn_store *store = &tracer->store;
 
-	if (!tracer->function.fde ||
-	    (!tracer->function.paths_disagree && tracer->open.jumps.count == 0 && !saves_late(tracer)))
+	if (!tracer->function.fde)
+		return false;
+
+	bool saves_differ = saves_late(tracer);
+
+	if (saves_differ && tracer->function.fde->lsda)
+		return true;
+	if (!saves_differ && !tracer->function.paths_disagree && tracer->open.jumps.count == 0)
 		return false;
 	vector_for_each (call, &store->insns) {
 		if (!insn_is_call(call) || store->exits.items[call - store->insns.items] != BLOCK_STAYS)
@@ -321,6 +340,24 @@ bool rows_doubt_a_call(struct tracer *tracer)
 
 /* The rest */
 
+/* Turns a jump to a thunk into the indirect jump or the return that it stands for. */
+static bool see_through_thunk(struct tracer *tracer, uint32_t index)
+{
+	struct insn *jump = &tracer->store.insns.items[index];
+	uint64_t target = insn_target(jump);
+	struct thunk thunk =
+		tracer_is_in_main_part(tracer, target) ? (struct thunk){0} : thunk_at(tracer->object, target);
+
+	if (!thunk.is_retpoline)
+		return false;
+	add_lead(tracer, target, EVIDENCE_JUMPED_TO);
+	jump->flow = thunk.flow;
+	jump->target_reg = thunk.target_reg;
+	jump->immediate = 0;
+	jump->attributes |= INSN_UNTRACKED;
+	return true;
+}
+
 bool follow_stop(struct tracer *tracer, struct run *run, uint32_t index)
 {
 	const struct insn *insn = tracer_insn(tracer, index);
@@ -331,6 +368,8 @@ bool follow_stop(struct tracer *tracer, struct run *run, uint32_t index)
 		return !system_call_is_final(tracer->machine, tracer_insn(tracer, run->first), insn) ||
 		       stop_path(tracer, run, index, STOP_PROVEN);
 	case FLOW_JUMP:
+		if (see_through_thunk(tracer, index))
+			return follow_stop(tracer, run, index);
 		follow_jump(tracer, run, index);
 		return false;
 	case FLOW_INDIRECT_JUMP:

@@ -17,7 +17,11 @@ struct frame_claim frame_claim_of(const struct object *object, const struct cfi_
 	if (rule.state == CLAIMS_NO_CALLER || row->cfa.kind != CFI_RULE_REGISTER)
 		return rule;
 	regset_for_each (reg, machine->callee_saved & REGSET_GENERAL & row->has_rule[0])
-		rule.saves |= (uint32_t)(row->rules[reg].kind == CFI_RULE_OFFSET) << reg;
+		rule.saves |= (regset)(row->rules[reg].kind == CFI_RULE_OFFSET) << reg;
+	regset_for_each (reg, row->has_rule[1] ? machine->callee_saved & ~REGSET_GENERAL : 0)
+		rule.saves |=
+			(regset)cfi_row_has_rule(row, machine->first_vector_columns[0] + reg - REG_VECTOR_0)
+			<< reg;
 	rule.cfa_register = row->cfa.reg;
 	rule.cfa_offset = row->cfa.offset;
 	rule.state = rule.cfa_register == machine->stack_pointer && rule.cfa_offset <= machine->call_push_size

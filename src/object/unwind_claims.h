@@ -18,7 +18,7 @@ struct frame_claim {
 	uint16_t cfa_register;
 	enum claim_kind state;
 	bool is_signed;
-	uint32_t saves; /* the general registers that the caller wants back, and that are on the stack */
+	regset saves; /* the registers that the caller wants back, and that are on the stack */
 };
 
 struct frame_claim frame_claim_of(const struct object *object, const struct cfi_fde *fde,

@@ -74,7 +74,7 @@ static const struct insn *skip(void *context, const void *state, const struct in
 	bool calls_matter = !is_harmless_call(tracker, frame);
 	regset watched_writes = known | (calls_matter ? link : 0);
 
-	if (tracker->thorough)
+	if (tracker->thorough || !tracker->function->program->takes_shortcuts)
 		return insn;
 	*before = frame;
 	for (; insn != last; insn++) {
@@ -94,7 +94,7 @@ static void step(void *context, void *state, const struct insn *insn)
 	const struct frame **frame = state;
 
 	tracker->analysis->before[insn - tracker->analysis->graph->insns] = *frame;
-	if (!tracker->thorough && !insn_is_call(insn) && !((insn->reads | insn->writes) & (*frame)->known))
+	if (!insn_is_call(insn) && !tracker->thorough && !((insn->reads | insn->writes) & (*frame)->known))
 		return;
 	tracker_begin(tracker, *frame);
 	tracker_step(tracker, insn);
@@ -173,6 +173,20 @@ static unsigned compared_with_stack_pointer(const struct graph *graph, const str
 	return REG_NONE;
 }
 
+/* Whether the block that tests a short loop, or the loop's other block, writes the register. */
+static bool loop_moves(const struct graph *graph, const struct block *test, unsigned reg)
+{
+	regset writes = test->writes;
+
+	for (uint32_t i = 0; i < test->predecessor_count; i++)
+		if (edge_closes_loop(graph, block_predecessor(graph, test, i)))
+			writes |= graph->blocks[block_predecessor(graph, test, i)->from].writes;
+	for (uint32_t i = 0; i < test->successor_count; i++)
+		if (edge_closes_loop(graph, block_successor(graph, test, i)))
+			writes |= graph->blocks[block_successor(graph, test, i)->to].writes;
+	return regset_has(writes, reg);
+}
+
 /* A probe loop ends when sp equals its target. */
 static void leave_probe_loop(struct tracker *tracker, const struct edge *edge)
 {
@@ -181,7 +195,7 @@ static void leave_probe_loop(struct tracker *tracker, const struct edge *edge)
 	unsigned other = compared_with_stack_pointer(graph, &graph->blocks[edge->from], sp);
 	struct frame_value target = frame_register(tracker->frame, other);
 
-	if (frame_value_is_place(target))
+	if (frame_value_is_place(target) && loop_moves(graph, &graph->blocks[edge->from], sp))
 		tracker_set_register(tracker, sp, target);
 }
 
@@ -256,7 +270,7 @@ struct frame_analysis *frame_analyse(const struct function *function, const stru
 	analysis->before = arena_allocate(arena, graph->insn_count, sizeof(struct frame *));
 	if (program->machine->pushes_arguments && function->fde && function->fde->lsda)
 		tracker.pushed_arguments = find_pushed_arguments(program->object, graph, arena);
-	if (program->takes_shortcuts && !function->calls_outlined) {
+	if (!function->calls_outlined) {
 		if (!attempt(&tracker, tracker.pushed_arguments ? &refining_domain : &plain_domain))
 			return NULL;
 		if (analysis->is_fixed)

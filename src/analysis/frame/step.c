@@ -356,6 +356,28 @@ static void step_call(struct tracker *tracker, const struct insn *call)
 		drop_slots(tracker, sp, INT64_MIN, sp.offset);
 }
 
+/* The software shadow call stack gets a second copy of the return address, and gives that back. */
+static bool step_shadow_stack(struct tracker *tracker, const struct insn *insn)
+{
+	const struct machine *machine = tracker->machine;
+	const struct frame *frame = tracker->frame;
+
+	if (machine->shadow_stack_register == REG_NONE ||
+	    insn->memory.writeback != machine->shadow_stack_register)
+		return false;
+	if (insn->op == OP_STORE && insn->src == machine->link_register &&
+	    frame->registers[insn->src].base == FRAME_RETURN_ADDRESS) {
+		tracker->shadowed = frame->registers[insn->src];
+		/* Only the thorough attempt looks at a load that reads no known register. */
+		tracker->analysis->is_fixed &= tracker->thorough;
+		return true;
+	}
+	if (insn->op != OP_LOAD || insn->dst != machine->link_register || insn->dst2 != REG_NONE)
+		return false;
+	tracker_set_register(tracker, insn->dst, tracker->shadowed);
+	return true;
+}
+
 /* Returns the registers that it has dealt with. */
 static regset step_memory(struct tracker *tracker, const struct insn *insn)
 {
@@ -365,6 +387,8 @@ static regset step_memory(struct tracker *tracker, const struct insn *insn)
 	struct frame_value address = frame_address(before, insn);
 	regset done = regset_of(memory->writeback);
 
+	if (step_shadow_stack(tracker, insn))
+		return insn->writes;
 	if (address.base == FRAME_CFA)
 		tracker->analysis->lowest_offset = MIN(tracker->analysis->lowest_offset, address.offset);
 	if (memory->kind & ACCESS_WRITE)

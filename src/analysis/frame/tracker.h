@@ -24,6 +24,8 @@ struct tracker {
 	 */
 	bool thorough;
 
+	struct frame_value shadowed; /* what the function puts on the shadow call stack */
+
 	struct frame *spare_frames;
 	uint32_t spare_frame_count;
 

@@ -27,6 +27,30 @@ static bool has_direct_predecessor(const struct graph *graph, const struct block
 	return false;
 }
 
+/* A guess is certain enough only when nothing else can lead to that code. */
+static bool is_doubtful_guess(const struct function_audit *audit, const struct edge *edge)
+{
+	return edge->evidence == EVIDENCE_GUESS &&
+	       (audit->function->incomplete ||
+		has_direct_predecessor(audit->graph, &audit->graph->blocks[edge->to]));
+}
+
+/* Rows that do not all run on into the next are handlers, and a long one takes the room of an unused row. */
+static bool may_be_spare_row(const struct function_audit *audit, const struct edge *edge)
+{
+	const struct graph *graph = audit->graph;
+	const struct block *source = &graph->blocks[edge->from];
+	uint32_t separate_rows = 0;
+	bool has_rows = false;
+
+	vector_for_each (jump, &audit->function->table_jumps)
+		has_rows |= jump->size == 0 && &graph->insns[jump->insn] == block_last(graph, source);
+	for (uint32_t i = 0; has_rows && i < source->successor_count && separate_rows < 2; i++)
+		separate_rows +=
+			!has_direct_predecessor(graph, &graph->blocks[block_successor(graph, source, i)->to]);
+	return separate_rows > 1 && has_direct_predecessor(graph, &graph->blocks[edge->to]);
+}
+
 static void check_edge(struct function_audit *audit, const struct pad_rules *rules, const struct edge *edge)
 {
 	const struct graph *graph = audit->graph;
@@ -42,9 +66,7 @@ static void check_edge(struct function_audit *audit, const struct pad_rules *rul
 		audit_add_witness(audit->log, from->address, "an exception thrown here lands there");
 	} else if (edge->kind == EDGE_RESUME) {
 		audit_skip(audit, to, "another function may jump here, and there is no landing pad");
-	} else if (edge->evidence == EVIDENCE_GUESS &&
-		   (audit->function->incomplete || has_direct_predecessor(graph, &graph->blocks[edge->to]))) {
-		/* A guess is certain enough only when nothing else can lead to that code. */
+	} else if (is_doubtful_guess(audit, edge) || may_be_spare_row(audit, edge)) {
 		audit_skip(audit, to, "an indirect jump may go here, and there is no landing pad");
 	} else {
 		check_branch_edge(audit, rules, from, to);

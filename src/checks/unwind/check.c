@@ -5,6 +5,7 @@
 #include "checks/unwind/entry.h"
 #include "checks/unwind/rules.h"
 #include "checks/unwind/walk.h"
+#include "discover/thunks.h"
 #include "object/unwind_tables.h"
 
 static bool is_called_by_runtime_glue(const char *name)
@@ -32,6 +33,15 @@ static bool is_runtime_glue(const struct function_audit *audit)
 	return true;
 }
 
+/* The half of a stub that binds lazily, with a jump that was never filled in. */
+static bool is_unfinished_stub(const struct function_audit *audit)
+{
+	const struct insn *last = block_last(audit->graph, audit->graph->blocks);
+
+	return audit->function->is_guessed && address_range_has(audit->object->stubs, last->address) &&
+	       last->flow == FLOW_JUMP && insn_target(last) == insn_end(last);
+}
+
 /* Code that builds no frame needs no table. */
 static bool passes_at_a_glance(struct function_audit *audit)
 {
@@ -53,6 +63,12 @@ static struct outcome check_function(struct function_audit *audit)
 	if (!function->fde &&
 	    (address_range_has(audit->object->stubs, function->address) || is_runtime_glue(audit)))
 		return NOT_APPLICABLE("the toolchain adds this code, with no table, to every program");
+	if (!function->start && function->fde &&
+	    (thunk_at(audit->object, function->address).flow ||
+	     thunk_ends_at(audit->object, function->address)))
+		return NOT_APPLICABLE("a thunk counts as part of the frame that it was called from");
+	if (is_unfinished_stub(audit))
+		return NOT_APPLICABLE("the linker has left this stub unfinished, since nothing uses it");
 
 	CLEANUP(row_finder_deinit) struct row_finder finder;
 
@@ -81,11 +97,13 @@ static bool blames_part_of_another(const struct audit *audit, const struct findi
 /* A file that needs no other has no unwinder to throw with, so for it this is like having no table. */
 static void report_out_of_reach(struct audit *audit)
 {
-	const struct rule *rule = audit->object.needs_other_files ? &rule_unwind_damaged : &rule_unwind_missing;
+	const struct rule *rule =
+		audit->object.needs_other_files ? &rule_unwind_damaged : &rule_unwind_missing;
 	struct finding *finding = audit_report_in_file(audit, rule, UINT64_MAX, 0);
 
 	finding->whole_file = true;
-	finding->message = "no PT_GNU_EH_FRAME header leads an unwinder to the tables: link with --eh-frame-hdr";
+	finding->message =
+		"no PT_GNU_EH_FRAME header leads an unwinder to the tables: link with --eh-frame-hdr";
 }
 
 /* Which code a damaged record was about is not known, so its finding is for the whole file. */

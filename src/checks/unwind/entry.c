@@ -123,11 +123,13 @@ const struct frame_analysis *unwind_choose_frames(struct function_audit *audit, 
 	bool counts_from_sp = cfa->kind == CFI_RULE_REGISTER && cfa->reg == machine->stack_pointer &&
 			      cfa->offset <= INT32_MAX;
 	int64_t depth = counts_from_sp ? cfa->offset - machine->call_push_size : -1;
-	/* An interpreter's one entry covers its leaves too, and its dispatch leads to them all. */
-	bool is_dispatcher =
-		function->is_guessed && (function->has_indirect_edges || function->has_open_tail_call);
+	/* An interpreter's one entry covers its helpers and leaves too, and its dispatch leads to them all.
+	 */
+	bool is_interpreter =
+		!function->start ||
+		(function->is_guessed && (function->has_indirect_edges || function->has_open_tail_call));
 
-	if (depth != 0 && !is_dispatcher && has_exit(audit, called, 0, true))
+	if (depth != 0 && !is_interpreter && has_exit(audit, called, 0, true))
 		return called;
 	if (depth > 0 && (has_exit(audit, called, depth, false) ||
 			  address_range_has(audit->object->stubs, function->address))) {
@@ -138,7 +140,7 @@ const struct frame_analysis *unwind_choose_frames(struct function_audit *audit, 
 		return claimed;
 	}
 	if ((function->start && function->start->is_global) ||
-	    (!function->is_guessed && has_exit(audit, called, 0, false)))
+	    (!function->is_guessed && !is_interpreter && has_exit(audit, called, 0, false)))
 		return called;
 	*outcome = SKIPPED("starts in a frame that only its unwind table describes");
 	return NULL;

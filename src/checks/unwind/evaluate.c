@@ -90,6 +90,8 @@ struct frame_value unwind_evaluate(struct evaluation *evaluation, const struct c
 			stack[count - 1] = frame_load(evaluation->frame, address);
 			evaluation->reads_empty_slot |=
 				frame_value_is_place(address) && stack[count - 1].base == FRAME_UNKNOWN;
+		} else if (opcode == DW_OP_drop && count) {
+			count--;
 		} else if (opcode == DW_OP_plus_uconst && count) {
 			stack[count - 1] = frame_value_add(stack[count - 1], operation.operand, 0);
 		} else if (is_binary(opcode) && count > 1) {

@@ -1,6 +1,7 @@
 /* Decides whether a path goes on after a call or a trap. See tests/discover/aarch64/flow-revived-call.s. */
 #include "discover/diversion.h"
 #include "discover/resolvers/resolvers.h"
+#include "discover/thunks.h"
 
 static int compare_later_first(const void *left, const void *right)
 {
@@ -29,6 +30,7 @@ bool resolve_dead_ends(struct tracer *tracer)
 		bool is_trap = tracer_insn(tracer, end.edge.from)->flow == FLOW_TRAP;
 
 		if (start && !diversion_covers(tracer->object, start) &&
+		    !thunk_at(tracer->object, start).flow &&
 		    (!is_trap || claims_allow_jump(&tracer->claims, end.edge.to - 1, start))) {
 			revive(tracer, &end);
 			revived = true;

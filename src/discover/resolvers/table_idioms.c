@@ -1,5 +1,11 @@
 #include "discover/resolvers/table_idioms.h"
 
+#include "discover/callees.h"
+
+enum {
+	LONGEST_LEAD_IN = 8 /* instructions before an outlined routine that may make the table's address */
+};
+
 struct match {
 	struct jump_table *table;
 	struct values *values;
@@ -144,6 +150,41 @@ bool jump_table_match(struct jump_table *table, struct values *values, const str
 		return false;
 	table->anchor += (uint64_t)definition->immediate;
 	return true;
+}
+
+bool jump_table_match_outlined(struct jump_table *table, const struct values *values, const struct insn *jump,
+			       struct arena *arena)
+{
+	const struct graph *graph = values->search.graph;
+	const struct insn *first = block_first(graph, graph_block_of(graph, jump));
+	const struct insn *call = jump - 1;
+
+	if (jump == first || call->flow != FLOW_CALL || jump->target_reg >= REG_GENERAL_COUNT)
+		return false;
+
+	/* A graph of one block, with the routine written out in it. */
+	struct insn *insns = arena_allocate(arena, LONGEST_LEAD_IN + LONGEST_STRAIGHT_CALLEE, sizeof *insns);
+	enum block_exit exits[LONGEST_LEAD_IN + LONGEST_STRAIGHT_CALLEE] = {0};
+	size_t before = (size_t)MIN(call - first, LONGEST_LEAD_IN);
+	size_t length =
+		callee_read_straight(values->object, insn_target(call), 1 << FLOW_RETURN, insns + before);
+	struct values flat_values = {.object = values->object};
+	struct graph flat;
+
+	if (length == 0)
+		return false;
+	memcpy(insns, call - before, before * sizeof *insns);
+
+	struct insn *last = &insns[before + length - 1];
+
+	*last = *jump;
+	exits[last - insns] = BLOCK_IS_LOST;
+	graph_build(&flat, insns, exits, (uint32_t)(before + length), NULL, 0, arena);
+	search_init(&flat_values.search, &flat, arena);
+
+	const struct insn *definition = values_only_definition(&flat_values, last, last->target_reg);
+
+	return definition && jump_table_match(table, &flat_values, last, definition);
 }
 
 bool jump_table_target(const struct jump_table *table, const struct object *object, uint64_t index,

@@ -29,5 +29,9 @@ struct jump_table {
 bool jump_table_match(struct jump_table *table, struct values *values, const struct insn *jump,
 		      const struct insn *definition);
 
+/* The same, where a compiler has moved the reading of the table into a routine that is called just before. */
+bool jump_table_match_outlined(struct jump_table *table, const struct values *values, const struct insn *jump,
+			       struct arena *arena);
+
 bool jump_table_target(const struct jump_table *table, const struct object *object, uint64_t index,
 		       uint64_t *target);

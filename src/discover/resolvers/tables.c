@@ -6,6 +6,7 @@ enum {
 	MOST_ENTRIES = 1 << 20,
 	MOST_ENTRIES_AT_ONCE = 1 << 22, /* in the tables of all the jumps that one round examines */
 	MOST_GUESSED_ENTRIES = 1 << 15,
+	MOST_UNUSED_ENTRIES = 4,
 	MOST_MASKED_ROWS = 128,
 	SCANNED_BYTES_PER_WORK = 16,
 	SEARCH_STEPS_PER_WORK = 16,
@@ -135,14 +136,22 @@ static uint64_t read_open_table(struct table_reader *reader, struct open_jump *j
 	uint64_t most = MIN(MIN(table->bound.count, MOST_GUESSED_ENTRIES), room);
 	unsigned without_pad = 0;
 	bool expects_pads = false;
+	uint64_t unused = 0;
 	uint64_t count = 0;
 	uint64_t target;
 
 	for (; count < most && jump_table_target(table, object, count, &target); count++) {
 		if (is_unreachable_case(tracer, target))
 			continue;
-		if (!is_inner_address(tracer, target) || target == tracer->function.address)
+		if (!is_inner_address(tracer, target) || target == tracer->function.address) {
+			/* Assembly leaves out the first entries if its index is never that small. */
+			if (count == unused && unused < MOST_UNUSED_ENTRIES && table->entry_size &&
+			    !table->holds_pointers) {
+				unused++;
+				continue;
+			}
 			break;
+		}
 		if (count > 0 && is_unused_row(tracer, table, target))
 			continue;
 
@@ -164,7 +173,7 @@ static uint64_t read_open_table(struct table_reader *reader, struct open_jump *j
 			   (count == 0 && table->entry_size) || is_relocated ? EVIDENCE_TABLE
 									     : EVIDENCE_GUESS);
 	}
-	return count;
+	return count == unused ? 0 : count;
 }
 
 /* Returns whether the table is known to its end. */
@@ -208,6 +217,9 @@ static void examine_jump(struct table_reader *reader, struct open_jump *jump)
 		if (!jump_table_match(&table, &reader->values, insn, definitions.insns[i]) ||
 		    !read_table(reader, jump, &table))
 			jump->is_settled = false;
+	if (!jump->has_table &&
+	    jump_table_match_outlined(&table, &reader->values, insn, &reader->tracer->arena))
+		read_table(reader, jump, &table);
 	if (!jump->has_table && jump->position.stack.sp == STACK_UNKNOWN)
 		jump->switches_stack = values_is_on_other_stack(&reader->values, insn);
 }

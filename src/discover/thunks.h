@@ -1,0 +1,16 @@
+/* Compilers that guard against speculation make an indirect branch by way of a thunk. */
+#pragma once
+
+#include "object/object.h"
+
+struct thunk {
+	enum insn_flow
+		flow; /* what it stands for: FLOW_INDIRECT_JUMP or FLOW_RETURN; FLOW_NEXT if it is none */
+	uint8_t target_reg;
+	bool is_retpoline; /* it branches by a return, which needs no landing pad */
+};
+
+struct thunk thunk_at(const struct object *object, uint64_t address);
+
+/* Whether this is the second half of a retpoline, which changes its own return address. */
+bool thunk_ends_at(const struct object *object, uint64_t address);

@@ -1,0 +1,26 @@
+"""Options that hide a switch or a call behind other code cost no coverage, and cause no finding."""
+
+import pytest
+
+from support.cases import audit_file
+from support.tools import CLANG_AARCH64, CROSS, ROOT, run
+
+SOURCE = ROOT / "tests" / "support" / "fixtures" / "forms.c"
+ARM = "-mbranch-protection=standard -DNO_FAULT"
+CLANG = " ".join(CLANG_AARCH64)
+
+
+@pytest.mark.parametrize("command", [
+    "gcc -O2 -mindirect-branch=thunk -mfunction-return=thunk -fjump-tables -fPIC",
+    "gcc -O2 -mcmodel=large -fPIC",
+    "clang-22 -O2 -mcmodel=large -fPIC",
+    "clang-22 -Oz -mllvm -enable-machine-outliner -fPIC",
+    "clang-22 -O1 -fsanitize=function -fsanitize-trap=function -fPIC",
+    f"{CROSS}gcc {ARM} -O2 -mharden-sls=all -fPIC",
+    f"{CLANG} {ARM} -O2 -fsanitize=shadow-call-stack -ffixed-x18 -fPIC",
+])
+def test_all_of_the_code_is_checked(command, tmp_path):
+    run(command.split(), "-fstack-clash-protection", "-shared", "-nostdlib", "-s", SOURCE, "-o", tmp_path / "a.so")
+    report = audit_file(tmp_path / "a.so")
+    assert report["unchecked"] == []
+    assert [finding for finding in report["findings"] if finding["severity"] != "note"] == []

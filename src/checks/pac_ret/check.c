@@ -34,6 +34,19 @@ static void report_unsafe(struct checker *checker, const struct rule *rule, cons
 	culprit_trace(&checker->culprits, insn, reg);
 }
 
+/* No ordinary callee keeps a scratch register. One that is trusted to is private, and may never save it. */
+static bool may_keep_privately(const struct function_audit *audit, const struct insn *call, unsigned reg)
+{
+	if (!insn_is_call(call) || regset_has(audit->machine->callee_saved | call->writes, reg))
+		return false;
+
+	uint64_t callee = function_callee(audit->function, call);
+	bool is_foreign = callee && (!code_at(&audit->object->code, callee).size ||
+				     callee_stub_slot(audit->object, callee));
+
+	return !is_foreign && function_call_writes(audit->function, call) == ~(regset)0;
+}
+
 /* A return may only use an address that no attacker could have replaced. */
 static void check_return(struct checker *checker, const struct return_state *state, const struct insn *insn)
 {
@@ -43,13 +56,11 @@ static void check_return(struct checker *checker, const struct return_state *sta
 		return;
 
 	const struct insn *culprit = culprit_find(&checker->culprits, insn, insn->target_reg);
-	regset spillable = audit->machine->callee_saved | regset_of(audit->machine->link_register);
 
 	/* A routine that is private to some assembly may be handed its caller's return address. */
 	if (!culprit && !audit->function->start)
 		audit_skip(audit, insn, "returns through a register that its caller sets");
-	/* No ordinary callee keeps a scratch register, so this one is private too, and may never save it. */
-	else if (culprit && culprit->flow == FLOW_INDIRECT_CALL && !regset_has(spillable, insn->target_reg))
+	else if (culprit && may_keep_privately(audit, culprit, insn->target_reg))
 		audit_skip(audit, insn, "return address waits in a register across an unknown call");
 	else
 		report_unsafe(checker, &rule_unprotected_return, insn, insn->target_reg);

@@ -41,7 +41,10 @@ static bool is_plausible(struct tracer *tracer, const struct pending_edge *guess
 	if (known != NO_INSN)
 		return (tracer->function.fde && tracer->store.reached_by.items[known]) ||
 		       jumps_into_rows(tracer, guess->from);
-	return map_find(leftovers, guess->to) != NULL;
+
+	const struct start *start = object_start_at(tracer->object, guess->to);
+
+	return map_find(leftovers, guess->to) || (start && start->claims_part);
 }
 
 bool resolve_guesses(struct tracer *tracer)

@@ -59,7 +59,7 @@ def emulate(workload: Workload, subject: Path, arguments: Words, plugin_option: 
     ]
     return output_of(
         [
-            "qemu-aarch64",
+            output_of([ROOT / "tools" / "get-qemu"]).decode().strip(),
             "-cpu",
             "max,pauth-impdef=on",
             "-L",

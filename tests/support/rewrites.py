@@ -40,19 +40,28 @@ def emulate(program, *arguments, options=(), check=True):
     return run(QEMU, "-L", SYSROOT, list(options), program, *arguments, check=check)
 
 
+@functools.cache
+def qemu_with_plugins():
+    return run(ROOT / "tools" / "get-qemu").stdout.strip()
+
+
+def emulate_watched(subject, output, *command, options=()):
+    """Runs the command while the plugin watches the subject. `output` is profile=PATH or counts=PATH."""
+    plugin = ["-plugin", f"{PLUGIN},of={subject},{output}"]
+    return run(qemu_with_plugins(), QEMU[1:], "-L", SYSROOT, plugin, list(options), *command)
+
+
 def train(subject, *command, options=()):
     """Runs the command (by default the subject), and gives the subject's profile."""
     profile = Path(f"{subject}.profile")
-    emulate(
-        *(command or [subject]), options=["-plugin", f"{PLUGIN},of={subject},profile={profile}", *options]
-    )
+    emulate_watched(subject, f"profile={profile}", *(command or [subject]), options=options)
     return profile
 
 
 def run_counted(program, *arguments):
     """What a program prints, and the plugin's counts."""
     path = Path(f"{program}.counts")
-    printed = emulate(program, *arguments, options=["-plugin", f"{PLUGIN},of={program},counts={path}"]).stdout
+    printed = emulate_watched(program, f"counts={path}", program, *arguments).stdout
     counts = {name: int(value) for name, value in map(str.split, path.read_text().splitlines())}
     return printed, {**counts, "taken": counts["conditional"] + counts["jumps"]}
 

@@ -5,6 +5,7 @@
 #include "qemu_api.h"
 #include "subject.h"
 
+#include <dlfcn.h>
 #include <endian.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -47,7 +48,7 @@ struct block {
 	struct trace *traces; /* those whose target is this block, the most recently used first */
 };
 
-int qemu_plugin_version = 1;
+int qemu_plugin_version;
 
 static char *profile_path;
 static char *counts_path;
@@ -64,6 +65,15 @@ static __thread struct {
 	struct block *target;
 	const struct block *latest;
 } thread;
+
+/*
+ * QEMU 8 accepts no version of the interface above 1, and QEMU 9 none below 2. The calls used here are the
+ * same in both, so the version is chosen while QEMU loads the plugin, by a function that came with 2.
+ */
+__attribute__((constructor)) static void choose_version(void)
+{
+	qemu_plugin_version = dlsym(RTLD_DEFAULT, "qemu_plugin_num_vcpus") ? 2 : 1;
+}
 
 static void *allocate(size_t size)
 {

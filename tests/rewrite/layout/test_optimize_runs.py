@@ -113,7 +113,8 @@ def test_exceptions_fail_without_the_flips(thrower):
 def test_backtraces_from_a_timer_signal(tmp_path, compiler):
     result = rewrite(build(tmp_path, "timer.c", *WITH_BTI, compiler=compiler))
     # QEMU delivers signals between its blocks, so each instruction is made one.
-    printed = emulate(result.new, "timed", options=["-singlestep"]).stdout
+    option = "-one-insn-per-tb" if "-one-insn-per-tb" in run(QEMU, "--help").stdout else "-singlestep"
+    printed = emulate(result.new, "timed", options=[option]).stdout
     traces, complete, in_added_code = map(int, printed.split())
     assert traces == complete == 400
     assert in_added_code > 40

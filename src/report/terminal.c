@@ -4,8 +4,13 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
+
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* Fedora and RHEL */
+#endif
 
 /* Substitutions let a short symbol expand exponentially; past this it is shown as stored. */
 enum {

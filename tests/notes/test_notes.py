@@ -182,6 +182,19 @@ def test_every_kind_of_messagepack_value(tmp_path):
     assert fields(path) == [{"a": [None, True, -2, -32768, "0xffffffffffffffff", 1.5, "0102", 5]}]
 
 
+@pytest.mark.parametrize("encoding, value", [
+    ("7f", 127), ("e0", -32), ("c2", False), ("cc ff", 255), ("cd 0102", 258), ("ce 01000000", 1 << 24),
+    ("d2 fffffffe", -2), ("d3 ffffffff00000000", -(1 << 32)), ("cb 4004000000000000", 2.5),
+    ("bf" + "61" * 31, "a" * 31), ("d9 01 61", "a"), ("da 0001 61", "a"), ("db 00000001 61", "a"),
+    ("c5 0001 07", "07"), ("c6 00000001 07", "07"), ("c7 01 09 07", "07"), ("c9 00000001 09 07", "07"),
+    ("d4 09 07", "07"), ("d8 09" + "07" * 16, "07" * 16), ("dc 0001 05", [5]), ("dd 00000001 05", [5]),
+    ("de 0001 a162 05", {"b": 5}), ("df 00000001 a162 05", {"b": 5}),
+])
+def test_every_width_of_messagepack_value(tmp_path, encoding, value):
+    data = b"\x82\xa1a" + bytes.fromhex(encoding) + b"\xa1z\x01"
+    assert fields(with_notes(tmp_path, X86, ("AMDGPU", 32, byte_list(data)))) == [{"a": value, "z": 1}]
+
+
 DECLINED = [
     ("Nobody", 7, b"\1\2\3"),
     ("AMD", 32, b"\x80"),  # the type of another owner

@@ -4,6 +4,7 @@
  *
  * The library never prints, exits or changes its input. Any number of threads may run audits, and
  * read one that has finished. Everything that an audit gives holds until elfvet_audit_close().
+ * A call needs 64 KB of the caller's stack.
  *
  * Later releases may add members to the end of each struct, and values to each enum. So set `size`
  * in the options, and reach the other structs only through the pointers that the library gives.

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import struct
 import zlib
 
@@ -29,7 +30,8 @@ def compile_version(output, version):
     """A code object of this version for gfx900:xnack-, with the kernel kc. Clang 22 starts at version 4."""
     source = """__attribute__((reqd_work_group_size(64, 2, 1)))
         kernel void kc(global float *p) { p[__builtin_amdgcn_workitem_id_x()] *= 2; }"""
-    run("clang-14" if version < 4 else "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx900:xnack-", "-O2",
+    old_clang = shutil.which("clang-14") or "clang-17"
+    run(old_clang if version < 4 else "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx900:xnack-", "-O2",
         f"-mcode-object-version={version}", "-nogpulib", "-x", "cl", "-c", "-", "-o", output, input=source)
     return output
 

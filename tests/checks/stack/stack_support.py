@@ -8,15 +8,15 @@ from support.tools import CROSS, elfvet_json, run
 HERE = Path(__file__).parent
 COMPILERS = {
     ("aarch64", "clang-22"): ["clang-22", "--target=aarch64-linux-gnu", "-march=armv8.2-a+sve"],
-    ("aarch64", "gcc-12"): [CROSS + "gcc-12", "-march=armv8.2-a+sve"],
+    ("aarch64", "gcc"): [CROSS + "gcc", "-march=armv8.2-a+sve"],
     ("x86-64", "clang-22"): ["clang-22", "--target=x86_64-linux-gnu"],
-    ("x86-64", "gcc-12"): ["x86_64-linux-gnu-gcc-12"],
+    ("x86-64", "gcc"): ["x86_64-linux-gnu-gcc"],
 }
 
 
 def shared_library(folder, machine, text):
     assemble(folder / "assembled.o", text, machine)
-    run(COMPILERS[machine, "gcc-12"], "-shared", "-nostdlib", folder / "assembled.o", "-o", folder / "lib.so")
+    run(COMPILERS[machine, "gcc"], "-shared", "-nostdlib", folder / "assembled.o", "-o", folder / "lib.so")
     return folder / "lib.so"
 
 

@@ -51,12 +51,15 @@ def test_compiled_canaries_are_seen_and_compared(tmp_path, toolchain, options):
 
 @pytest.mark.parametrize("toolchain", COMPILERS, ids="-".join)
 def test_only_the_old_gcc_layout_exposes_the_return_address(tmp_path, toolchain):
-    run(COMPILERS[toolchain], "-O2", "-fstack-protector-strong", "-c", "-xc", "-", "-o", tmp_path / "array.o",
-        input=VARIABLE_ARRAY)
+    """Until releases 12.4 and 13.3, GCC for AArch64 stored the canary above the frame record."""
+    command = [*COMPILERS[toolchain], "-O2", "-fstack-protector-strong", "-xc", "-", "-o"]
+    run(command, tmp_path / "array.s", "-S", input=VARIABLE_ARRAY)
+    run(command, tmp_path / "array.o", "-c", input=VARIABLE_ARRAY)
+    is_old_layout = re.search(r"\tstr\tx\d+, \[x29, \d+\]", (tmp_path / "array.s").read_text())
 
     rules = [finding["rule"] for finding in audit(tmp_path / "array.o", "stack-protector")["findings"]]
 
-    assert rules == (["stack-protector/exposed-return-address"] if toolchain == ("aarch64", "gcc-12") else [])
+    assert rules == (["stack-protector/exposed-return-address"] if is_old_layout else [])
 
 
 def test_a_file_without_canaries_gets_one_note(tmp_path):
@@ -93,7 +96,7 @@ def test_a_skipped_comparison_is_found_in_a_stripped_static_program(tmp_path):
 def test_protected_allocations_are_clean(tmp_path, toolchain, level):
     run(COMPILERS[toolchain], level, "-fstack-clash-protection", "-fstack-protector-strong",
         "-c", HERE / "allocations.c", "-o", tmp_path / "allocations.o")
-    guard = "65536" if toolchain == ("aarch64", "gcc-12") else "4096"
+    guard = "65536" if toolchain == ("aarch64", "gcc") else "4096"
 
     report = audit(tmp_path / "allocations.o", "stack-clash,stack-protector", "--guard-size", guard)
 

@@ -5,7 +5,8 @@ PYTHON ?= /usr/bin/python3
 SANITIZE = -Dtests=true -Dwerror=true -Doptimization=1 -Db_lto=false -Db_sanitize=address,undefined \
 	-Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all install demo test test-build lint check-examples bench oracle matrix fuzz sweep-decoder deb clean
+.PHONY: all install demo test test-build lint check-examples bench oracle matrix fuzz sweep-decoder dist \
+	check-dist deb clean
 
 all:
 	@test -e build/build.ninja || { tools/install-packages build && meson setup build; }
@@ -20,6 +21,7 @@ demo: all
 
 test:
 	@tools/install-packages build test
+	@tools/get-qemu >/dev/null
 	@$(MAKE) --no-print-directory all test-build
 	$(PYTHON) -m pytest -n auto $(TESTS)
 
@@ -57,9 +59,18 @@ sweep-decoder: all
 	@tools/install-packages test
 	tests/isa/sweep-decoder
 
+dist:
+	@tools/install-packages dist
+	packaging/build-static amd64
+	packaging/build-static arm64
+
+check-dist: all dist
+	@tools/install-packages test
+	packaging/check-static
+
 deb:
 	@tools/install-packages build deb
 	packaging/build-deb
 
 clean:
-	rm -rf build build-*
+	rm -rf build build-* dist

@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.61',
   default_options: ['c_std=gnu17', 'warning_level=2', 'optimization=3', 'b_lto=true', 'debug=true', 'libdir=lib'],
 )
 
@@ -38,15 +38,27 @@ library_sources = [] # libelfvet
 tool_sources = [] # what only the program needs
 program_sources = [] # the command line
 
-library_dependencies = [dependency('threads'), dependency('zlib'), dependency('libzstd'), dependency('libelf'), cc.find_library('Zydis')]
+# Zydis and libiberty have no pkg-config files, so a function shows that they are new enough.
+static = get_option('static')
+zydis = cc.find_library('Zydis')
+iberty = cc.find_library('iberty')
+assert(cc.has_function('ZydisDecoderDecodeFull', dependencies: zydis), 'Zydis 4.0 or later is needed')
+assert(cc.has_function('rust_demangle_callback', dependencies: iberty), 'libiberty of 2020 or later is needed')
+
+library_dependencies = [
+  dependency('threads'),
+  dependency('libelf', version: '>= 0.175', static: static),
+  dependency('libzstd', version: '>= 1.4.0', static: static),
+  dependency('zlib', version: '>= 1.2.9', static: static),
+  zydis,
+]
 tool_dependencies = [
-  dependency('jansson'),
-  dependency('libarchive'),
-  dependency('libdw'),
-  dependency('libmd'),
-  dependency('mpack'),
-  dependency('yaml-0.1'),
-  cc.find_library('iberty'),
+  dependency('jansson', version: '>= 2.13', static: static),
+  dependency('libarchive', version: '>= 3.4.0', static: static),
+  dependency('libdw', version: '>= 0.175', static: static),
+  dependency('libmd', version: '>= 1.0.0', static: static),
+  dependency('yaml-0.1', version: '>= 0.2.1', static: static),
+  iberty,
   cc.find_library('m'),
 ]
 
@@ -64,6 +76,7 @@ core = static_library(
 tool = static_library(
   'tool',
   tool_sources,
+  c_args: static ? '-DIS_STATIC_PROGRAM' : [],
   include_directories: includes,
   dependencies: library_dependencies + tool_dependencies,
 )
@@ -72,6 +85,18 @@ internals = declare_dependency(
   include_directories: includes,
   dependencies: library_dependencies + tool_dependencies,
 )
+
+if static
+  executable(
+    'elfvet',
+    program_sources,
+    'packaging/static_charset.c',
+    dependencies: internals,
+    link_args: ['-static-pie', '-Wl,--wrap=nl_langinfo'],
+    install: true,
+  )
+  subdir_done()
+endif
 
 elfvet = executable('elfvet', program_sources, dependencies: internals, install: true)
 

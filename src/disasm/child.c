@@ -64,6 +64,10 @@ static void detach_from_parent(void)
 	atexit(leave);
 }
 
+/*
+ * Linking libLLVM would make every user install 120 MB. Its soname holds the release, and the dynamic loader
+ * cannot list what it would find, so each release is asked for.
+ */
 static void *open_library(void)
 {
 	const char *chosen = getenv("ELFVET_LIBLLVM");
@@ -110,7 +114,7 @@ static void register_machines(void *library)
 
 static bool load_llvm(struct llvm *llvm)
 {
-	void *library = open_library();
+	void *library = IS_STATIC_PROGRAM ? NULL : open_library();
 
 	if (!library)
 		return false;

@@ -3,6 +3,11 @@
 
 #include <stdint.h>
 
+/* The build defines it. libLLVM would bring a second C library into a static program. */
+#ifndef IS_STATIC_PROGRAM
+#define IS_STATIC_PROGRAM 0
+#endif
+
 enum {
 	CHILD_NAME_SIZE = 128,
 	CHILD_TEXT_SIZE = 512,

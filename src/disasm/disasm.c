@@ -39,6 +39,10 @@ bool disasm_start(struct disassembler *disassembler, struct error *error)
 
 	if (disassembler->child)
 		return true;
+	if (IS_STATIC_PROGRAM)
+		return error_set(error,
+				 "disassembly needs libLLVM, which this static build of elfvet cannot load: "
+				 "use a build from source or from the Debian package");
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
 		return error_set(error, "cannot start the disassembler: %m");
 	disassembler->child = fork();

@@ -108,7 +108,9 @@ try_waivers() {
 run_workflow_steps() {
     /usr/bin/python3 -c 'import json, sys, yaml; print(json.dumps(yaml.safe_load(sys.stdin)))' |
         jq -r '.jobs[].steps[].run // empty' >steps.sh
-    bash -e steps.sh
+    install -D "$(command -v elfvet)" ci/elfvet-aarch64
+    RUNNER_TEMP=$PWD/runner GITHUB_PATH=$PWD/path bash -e steps.sh
+    "$(cat path)/elfvet" --version
     jq -e '.version == "2.1.0"' audit.sarif
 }
 

@@ -106,6 +106,7 @@ def test_no_segment_follows_the_bss_of_a_dynamic_loader(tmp_path):
         emulate(build(tmp_path, "timer.c", f"-Wl,--dynamic-linker={path}"))
         bss = sections(path)[".bss"]
         assert path.read_bytes()[bss.offset:][:bss.size] == bytes(bss.size)
+        assert (bss.address + bss.size) % 0x10000 == 0  # the loader's first heap is the rest of that page
 
 
 def test_headers_never_go_where_a_static_program_would_miss_them(tmp_path):

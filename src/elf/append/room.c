@@ -337,13 +337,16 @@ void room_store_interpreter_bss(struct appender *copy)
 {
 	GElf_Phdr *last = &copy->segments.items[copy->last_load];
 	uint64_t end = last->p_offset + last->p_filesz;
-	uint64_t zeros = last->p_memsz - last->p_filesz;
+	uint64_t bss_end = last->p_vaddr + last->p_memsz;
+	uint64_t rest_of_page = align_up(bss_end, copy->page_size) - bss_end;
+	uint64_t zeros = last->p_memsz - last->p_filesz + rest_of_page;
 	uint64_t distance = align_up(zeros, SMALLEST_PAGE);
 
-	if (!may_be_interpreter(copy->image) || !zeros || zeros > MOST_PADDING ||
+	if (!may_be_interpreter(copy->image) || last->p_memsz <= last->p_filesz || zeros > MOST_PADDING ||
 	    !ends_loaded_part(copy, end))
 		return;
 	insert_zeros(copy, end, distance);
+	last->p_memsz += rest_of_page;
 	last->p_filesz = last->p_memsz;
 	vector_for_each (section, &copy->sections) {
 		GElf_Shdr *header = &section->header;
@@ -354,6 +357,8 @@ void room_store_interpreter_bss(struct appender *copy)
 			   range_fits(header->sh_addr - last->p_vaddr, header->sh_size, last->p_memsz)) {
 			header->sh_type = SHT_PROGBITS; /* or strip would take the zeros out again */
 			header->sh_offset = last->p_offset + header->sh_addr - last->p_vaddr;
+			if (header->sh_addr + header->sh_size == bss_end)
+				header->sh_size += rest_of_page;
 		}
 	}
 }

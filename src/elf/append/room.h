@@ -18,7 +18,8 @@ bool room_for_headers(struct appender *copy, struct error *error);
 
 /*
  * Linux 6.1 clears and maps an interpreter's .bss only if no segment follows it. So before any is added,
- * this puts the zeros into the file.
+ * this puts the zeros into the file. They go on to the end of the page, which glibc's loader takes for its
+ * first heap.
  */
 void room_store_interpreter_bss(struct appender *copy);
 

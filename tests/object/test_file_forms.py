@@ -9,7 +9,6 @@ from support.tools import CLANG_AARCH64, CROSS, ROOT, elfvet, elfvet_json, run, 
 
 SOURCE = ROOT / "tests" / "support" / "fixtures" / "forms.c"
 RETURN = "pac-ret/unprotected-return"
-# Debian 12's start files were built without pac-ret.
 START_FILES = {"_init", "_fini", "__do_global_dtors_aux"}
 
 HARDENED = "-O2 -fstack-protector-strong -fstack-clash-protection"
@@ -99,9 +98,17 @@ def test_only_the_faulty_function_lacks_a_pad(form, name):
     assert faults(audit_file(form(name), "--checks", "bti")) == [("bti/missing-pad", "bad_nopac")]
 
 
+def unsigned(path, functions):
+    """Those without PACIASP, according to LLVM. Debian 13's start files and libraries have it; 12's do not."""
+    def code(function):
+        return run("llvm-objdump-22", f"--disassemble-symbols={function}", path).stdout
+
+    return {function for function in functions if "paciasp" not in code(function)}
+
+
 @pytest.mark.parametrize("name", ["pie", "nopie", "clang-pie"])
 def test_a_program_adds_its_start_files(form, name):
-    expected = sorted((RETURN, function) for function in START_FILES | {"bad_nopac"})
+    expected = sorted((RETURN, function) for function in unsigned(form(name), START_FILES) | {"bad_nopac"})
     assert faults(pac_ret(form(name))) == expected
 
 
@@ -110,7 +117,8 @@ def test_a_static_program_adds_its_libraries(form, name):
     report = pac_ret(form(name))
     functions = {function for _, function in faults(report)}
     assert functions & set(symbol_addresses(form("obj.o"))) == {"bad_nopac"}
-    assert {"_IO_cleanup", "__cxa_begin_catch"} <= functions
+    from_libraries = {"_IO_cleanup", "__cxa_begin_catch"}
+    assert functions & from_libraries == unsigned(form(name), from_libraries)
     assert_all_checked(report)
 
 

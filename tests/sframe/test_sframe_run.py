@@ -98,11 +98,15 @@ def test_note_that_may_hold_relative_offsets_stays_put(tmp_path, x86_64):
 
 
 def test_symbols_follow_the_notes_that_move(tmp_path, x86_64):
-    original = link_walk(x86_64, tmp_path / "walk")
+    """Every linker puts the build ID right after the program headers. Some put the ABI tag there too."""
+    (tmp_path / "id.s").write_text('.section .note.gnu.build-id,"a",@note\n.balign 4\nown_id: .long 4, 4, 3\n'
+                                   '.asciz "GNU"\n.long 1\n.section .note.GNU-stack,"",@progbits\n')
+    original = link_walk(x86_64, tmp_path / "walk", str(tmp_path / "id.s"), "-Wl,--build-id=none")
     copy, _ = add_sframe(original)
     before, after = symbol_addresses(original), symbol_addresses(copy)
-    note = re.search(r"\.note\.ABI-tag +NOTE +(\w+)", run("readelf", "-SW", copy).stdout)[1]
-    assert after == {**before, "__abi_tag": int(note, 16)} != before
+    notes = dict(re.findall(r"\.note\.(\S+) +NOTE +(\w+)", run("readelf", "-SW", copy).stdout))
+    moved = {"own_id": int(notes["gnu.build-id"], 16), "__abi_tag": int(notes["ABI-tag"], 16)}
+    assert after == {**before, **moved} != before
 
 
 def test_rewritten_loader_runs(tmp_path, x86_64):

@@ -7,13 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence, Union
 
-from .debian import AARCH64, Machine
+from .debian import AARCH64, Machine, fetch
 
 Command = Sequence[Union[str, Path]]
 
-QEMU = ["qemu-aarch64", "-cpu", "max,pauth-impdef=on", "-seed", "1", "-singlestep"]
+QEMU_OPTIONS = ["-cpu", "max,pauth-impdef=on", "-seed", "1", "-singlestep"]
 # Go would preempt with signals, and a signal hides the truth about the calls in progress.
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "GODEBUG": "asyncpreemptoff=1"}
+
+
+@functools.cache
+def qemu() -> Command:
+    return [fetch("get-qemu"), *QEMU_OPTIONS]
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Tracers:
         tracer = self.file_for(machine)
         prefix: Command = [tracer, trace]
         if machine == AARCH64:
-            prefix = [*QEMU, "-plugin", f"{tracer},trace={trace},{vector_options(tracer)}"]
+            prefix = [*qemu(), "-plugin", f"{tracer},trace={trace},{vector_options(tracer)}"]
         subprocess.run([*prefix, *command], check=True, cwd=trace.parent, env=ENVIRONMENT,
                        stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
 
@@ -41,5 +46,5 @@ def vector_options(plugin: Path) -> str:
     with tempfile.TemporaryDirectory() as folder:
         probe, answer = Path(folder, "probe"), Path(folder, "answer")
         subprocess.run([f"{AARCH64.triple}-gcc", "-static", "-nostdlib", source, "-o", probe], check=True)
-        subprocess.run([*QEMU, "-plugin", f"{plugin},probe={answer}", probe], check=True)
+        subprocess.run([*qemu(), "-plugin", f"{plugin},probe={answer}", probe], check=True)
         return answer.read_text()

@@ -99,7 +99,7 @@ def test_only_the_faulty_function_lacks_a_pad(form, name):
 
 
 def unsigned(path, functions):
-    """Those without PACIASP, according to LLVM. Debian 13's start files and libraries have it; 12's do not."""
+    """Those without PACIASP, according to LLVM. Debian 13's own code has it, and 12's does not."""
     def code(function):
         return run("llvm-objdump-22", f"--disassemble-symbols={function}", path).stdout
 

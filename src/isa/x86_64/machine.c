@@ -65,7 +65,8 @@ static unsigned register_from_dwarf(unsigned dwarf_number)
 const struct machine machine_x86_64 = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
-	.marks[PROTECTION_IBT] = {GNU_PROPERTY_X86_FEATURE_1_AND, GNU_PROPERTY_X86_FEATURE_1_IBT},
+	.marks[PROTECTION_IBT] = {.property = GNU_PROPERTY_X86_FEATURE_1_AND,
+				  .bits = GNU_PROPERTY_X86_FEATURE_1_IBT},
 
 	.insn_alignment = 1,
 	.call_lengths = {5, 6},

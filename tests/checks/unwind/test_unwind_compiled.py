@@ -17,7 +17,8 @@ def is_compilers_fault(finding, compiler, flags):
         # With both stack protections, GCC 12.4 and 14.2 leave the CFA 16 bytes short while they probe.
         return bool(re.search(r"CFA is (x\d+)\+851968, but it is \1\+851984", finding["message"]))
     if "sections" in flags:
-        return any(text in finding["message"] for text in ("an empty or false FDE", "the caller's value is in"))
+        texts = ("an empty or false FDE", "the caller's value is in")
+        return any(text in finding["message"] for text in texts)
     return compiler == "gcc-x86" and "{breg fp" in finding["message"] and "no call here" in finding["message"]
 
 

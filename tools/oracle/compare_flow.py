@@ -4,6 +4,13 @@ from .beliefs import Functions, Holder, Ranges, address_of
 from .observations import Branch, Observations
 from .verdicts import Verdicts
 
+LONGEST_PADDING = 15
+
+
+def closely_follows_hole(address: int, unchecked: Ranges) -> bool:
+    """Unchecked ranges leave out padding, though unchecked code may run on through it."""
+    return any(address - distance in unchecked for distance in range(1, LONGEST_PADDING + 1))
+
 
 def explains(holder: Holder, jump: Branch, functions: Functions) -> bool:
     """Whether the block has an edge for the jump, or ends in a tail call that could be it."""
@@ -17,7 +24,7 @@ def compare_flow(seen: Observations, functions: Functions, unchecked: Ranges, ve
     for address in seen.ran:
         if address in unchecked:
             verdicts.counts["unchecked"] += 1
-        elif not functions.holders[address]:
+        elif not functions.holders[address] and not closely_follows_hole(address, unchecked):
             verdicts.disagree("missed-code", address, "it ran, but is not listed as unchecked")
 
     for jump in seen.branches_out:

@@ -45,8 +45,9 @@ IN_TOOLCHAINS = [
     KnownFault("llvm-late-pop", "ripgrep-x86-64-debian", "unwind/wrong-cfa", code=r"addq \$\w+, %rsp; >cmp"),
     KnownFault("llvm-merged-pop", "ripgrep-aarch64-debian", "unwind/wrong-cfa",
                code=r"ld[rp] [^;]*\[sp\], #\w+; >", message=r"but it is sp\+0\b"),
+    # The row comes before the push, and sometimes as early as the function's entry.
     KnownFault("llvm-merged-push", "ripgrep-aarch64-debian", "unwind/wrong-cfa",
-               code=r">.*st[rp] [^;]*\[sp, #-\w+\]!", message=r"but it is sp\+0\b"),
+               code=r"^>|>.*st[rp] [^;]*\[sp, #-\w+\]!", message=r"but it is sp\+0\b"),
     KnownFault("llvm-late-save", "ripgrep-aarch64-debian", "unwind/wrong-saved-register",
                code=r">.*st[rp] [^;]*x30[^;]*\[sp", message="return address is saved at .* but it is in x30"),
     KnownFault("go-never-signs", "age-aarch64-debian", "pac-ret/unprotected-(return|tail-call)",

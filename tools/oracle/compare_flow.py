@@ -1,15 +1,19 @@
 """Holds elfvet's functions and edges against the instructions and indirect branches that ran."""
 
+import re
+
 from .beliefs import Functions, Holder, Ranges, address_of
 from .observations import Branch, Observations
+from .segments import file_offset
 from .verdicts import Verdicts
 
-LONGEST_PADDING = 15
+# AArch64's nop, and x86-64's of any length.
+NOP = re.compile(rb"\x1f\x20\x03\xd5|[\x66\x2e]*(\x90|\x0f\x1f)")
 
 
-def closely_follows_hole(address: int, unchecked: Ranges) -> bool:
-    """Unchecked ranges leave out padding, though unchecked code may run on through it."""
-    return any(address - distance in unchecked for distance in range(1, LONGEST_PADDING + 1))
+def is_padding(elf: bytes, address: int) -> bool:
+    """Unchecked ranges leave out padding, though unchecked code may lead into it."""
+    return NOP.match(elf, file_offset(elf, address)) is not None
 
 
 def explains(holder: Holder, jump: Branch, functions: Functions) -> bool:
@@ -21,10 +25,11 @@ def explains(holder: Holder, jump: Branch, functions: Functions) -> bool:
 
 
 def compare_flow(seen: Observations, functions: Functions, unchecked: Ranges, verdicts: Verdicts) -> None:
+    elf = seen.path.read_bytes()
     for address in seen.ran:
         if address in unchecked:
             verdicts.counts["unchecked"] += 1
-        elif not functions.holders[address] and not closely_follows_hole(address, unchecked):
+        elif not functions.holders[address] and not is_padding(elf, address):
             verdicts.disagree("missed-code", address, "it ran, but is not listed as unchecked")
 
     for jump in seen.branches_out:

@@ -1,6 +1,5 @@
 """Takes the landing pad from each target that an indirect branch reached. The audit must miss them all."""
 
-import struct
 import tempfile
 from pathlib import Path
 from typing import Iterable
@@ -8,24 +7,14 @@ from typing import Iterable
 from .beliefs import Elfvet, address_of, unchecked_ranges
 from .debian import AARCH64, X86_64, Machine
 from .observations import Observations
+from .segments import file_offset
 from .verdicts import Verdicts
 
-PT_LOAD = 1
 PAD_SIZE = 4
 # bti c, bti j, bti jc, paciasp and pacibsp; endbr64.
 PADS = {AARCH64: {0xD503245F, 0xD503249F, 0xD50324DF, 0xD503233F, 0xD503237F}, X86_64: {0xFA1E0FF3}}
 # mov x9, x9; lea 0(%r11), %r11. They change nothing, but unlike a nop they are not taken for padding.
 FILLER = {AARCH64: 0xAA0903E9, X86_64: 0x005B8D4D}
-
-
-def file_offset(elf: bytes, address: int) -> int:
-    (table,) = struct.unpack_from("<Q", elf, 32)
-    entry_size, count = struct.unpack_from("<HH", elf, 54)
-    for index in range(count):
-        kind, _, offset, start, _, size = struct.unpack_from("<IIQQQQ", elf, table + index * entry_size)
-        if kind == PT_LOAD and start <= address < start + size:
-            return int(address - start + offset)
-    raise ValueError(f"no segment holds {address:#x}")
 
 
 def without_pads(elf: bytes, machine: Machine, addresses: Iterable[int]) -> bytes:

@@ -15,6 +15,7 @@ from .toolchain import Build, Program, cached_folder
 from .tracing import Command, Tracers
 
 INPUTS = Path(__file__).parent / "inputs"
+TRACER_SOURCES = sorted((Path(__file__).parent / "tracer").glob("*.[chs]"))
 LOADERS = {AARCH64: "ld-linux-aarch64.so.1", X86_64: "ld-linux-x86-64.so.2"}
 PACKAGES = ["libssl3t64", "libssl-dev", "zlib1g", "libzstd1", "libgmp10", "libgmp-dev", "dav1d", "libdav1d7",
             "libxxhash0", "libsqlite3-0", "libsqlite3-dev", "bash", "libtinfo6", "ripgrep", "libpcre2-8-0",
@@ -37,7 +38,7 @@ class Workload:
 
     def trace(self, tracers: Tracers) -> Path:
         command = self.prepare()
-        inputs = [tracers.file_for(self.machine), *(word for word in command if isinstance(word, Path))]
+        inputs = [*TRACER_SOURCES, *(word for word in command if isinstance(word, Path))]
 
         def record(folder: Path) -> None:
             print(f"tracing {self.name}", file=sys.stderr, flush=True)

@@ -34,6 +34,13 @@ A file that is named on the command line and holds nothing to check is an error.
 Inside a directory or a package, such a file is skipped and counted. Symbolic
 links are followed only when they are named.
 
+*audit* names each skipped file that may hold code, and each program that is
+packed inside another, in a _gate/unaudited_ note. *--strict* makes that an
+error.
+
+A baseline, a waiver file, a profile or a report to merge may be a pipe, or *-*
+for standard input.
+
 # EXIT STATUS
 
 *0*

@@ -33,6 +33,7 @@ MAY_NAME_A_CPU = {
     "sframe/": "the format lists its machines, and the library that unwinds its host needs only libc",
     "notes/gnu.c": "it spells out the GNU properties, whose numbers and JSON keys are each machine's own",
     "gpu/host_coff.c": "a COFF object has no magic but its machine's number",
+    "input/identify.c": "it tells a COFF object in the same way",
     "object/starts.c": "linkers name their veneers for a processor's errata",
     "checks/audit.c": "a message lists the machines that can be audited",
 }

@@ -60,3 +60,10 @@ void mapping_close(struct mapping *mapping)
 	memory_free(mapping->hold);
 	*mapping = (struct mapping){0};
 }
+
+void mapping_give_back(struct span part)
+{
+	size_t into_page = (uintptr_t)part.data % (size_t)getpagesize();
+
+	madvise((void *)(part.data - into_page), into_page + part.size, MADV_DONTNEED);
+}

@@ -13,3 +13,11 @@ struct mapping {
 bool mapping_open(struct mapping *mapping, const char *path, struct error *error);
 /* Safe on a zeroed mapping, and after a failed open. */
 void mapping_close(struct mapping *mapping);
+
+/* How much of a large mapping is read before it is given back. */
+enum {
+	MAPPING_STEP = 1 << 20
+};
+
+/* Lets the pages of a part of a mapping leave memory. It can still be read. */
+void mapping_give_back(struct span part);

@@ -21,7 +21,8 @@ struct option_spec {
 	char letter;          /* or 0 */
 	const char *argument; /* its name in the help; NULL for a flag */
 	const char *help;
-	bool names_input; /* its value is a file that is read, and so must not be the output */
+	bool names_input;    /* its value is a file that is read, and so must not be the output */
+	bool leaves_results; /* it cannot change what is found, so shards may differ in it */
 };
 
 extern const struct option_spec option_format;      /* --format */

@@ -3,9 +3,10 @@
 #include "cli/heap.h"
 #include "cli/help.h"
 #include "cli/options.h"
-#include "cli/output.h"
+#include "cli/temporary.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@ static void stop_on_signal(int signal_number)
 	static const char shrank[] =
 		"elfvet: an input file shrank or became unreadable while it was being read\n";
 
-	output_remove_temporary(); /* NOLINT(bugprone-signal-handler): it only calls unlink() */
+	temporary_remove(); /* NOLINT(bugprone-signal-handler): it only calls unlink() */
 	if (signal_number == SIGBUS) {
 		(void)!write(STDERR_FILENO, shrank, sizeof shrank - 1);
 		_exit(EXIT_TROUBLE);
@@ -43,6 +44,17 @@ static void handle_signals(void)
 			signal(fatal[i], SIG_IGN); /* as under nohup */
 	/* A write past the file size limit then fails like one to a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
+}
+
+/*
+ * The next file to be opened would take the place of a closed one, and get the warnings. What takes it
+ * instead can be neither read nor written, just as before.
+ */
+static void reserve_standard_descriptors(void)
+{
+	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+		if (fcntl(descriptor, F_GETFD) < 0)
+			(void)!open("/", O_PATH);
 }
 
 /* How many of `words` spell the command's name; 0 if they do not. */
@@ -175,10 +187,11 @@ int main(int argc, char **argv)
 {
 	struct run run = {argc, argv, EXIT_TROUBLE};
 
+	reserve_standard_descriptors();
 	handle_signals();
 	if (memory_guard(run_guarded, &run))
 		return run.code;
-	output_remove_temporary();
+	temporary_remove();
 	fputs("elfvet: out of memory\n", stderr);
 	return EXIT_TROUBLE;
 }

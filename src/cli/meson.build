@@ -2,12 +2,14 @@ program_sources += files(
   'addresses.c',
   'commands.c',
   'diagnostics.c',
+  'directories.c',
   'elf_file.c',
   'heap.c',
   'help.c',
   'main.c',
   'options.c',
   'output.c',
+  'temporary.c',
 )
 subdir('audit')
 subdir('unwind')

@@ -11,17 +11,23 @@
 #include <unistd.h>
 
 const struct option_spec option_format = {
-	.name = "format", .argument = "FORMAT", .help = "the report's format"};
-const struct option_spec option_output = {
-	.name = "output", .letter = 'o', .argument = "FILE", .help = "write the report to FILE"};
+	.name = "format", .argument = "FORMAT", .help = "the report's format", .leaves_results = true};
+const struct option_spec option_output = {.name = "output",
+					  .letter = 'o',
+					  .argument = "FILE",
+					  .help = "write the report to FILE",
+					  .leaves_results = true};
 const struct option_spec option_output_file = {
 	.name = "output", .letter = 'o', .argument = "OUT", .help = "the file to write (required)"};
 const struct option_spec option_jobs = {.name = "jobs",
 					.letter = 'j',
 					.argument = "N",
-					.help = "use at most N threads (default: every usable core)"};
-const struct option_spec option_color = {
-	.name = "color", .argument = "WHEN", .help = "auto (the default), always or never"};
+					.help = "use at most N threads (default: every usable core)",
+					.leaves_results = true};
+const struct option_spec option_color = {.name = "color",
+					 .argument = "WHEN",
+					 .help = "auto (the default), always or never",
+					 .leaves_results = true};
 const struct option_spec option_help = {.name = "help", .letter = 'h', .help = "show this help"};
 
 /* getopt_long() gives an option without a letter as this plus its index. */

@@ -3,25 +3,14 @@
 #include "base/mapping.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "cli/temporary.h"
 #include "input/identify.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Global, because the signal handler must find them. */
-static char temporary_path[PATH_MAX];
-static volatile sig_atomic_t temporary_exists;
-
-void output_remove_temporary(void)
-{
-	if (temporary_exists)
-		unlink(temporary_path);
-	temporary_exists = false;
-}
 
 static bool names_file(const char *path, const struct stat *file)
 {
@@ -45,7 +34,11 @@ static bool is_binary_or_package(const char *path)
 {
 	CLEANUP(mapping_close) struct mapping mapping = {0};
 	struct error error;
+	struct stat status;
 
+	/* Merely opening a pipe would wake a writer that waits at it. */
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return false;
 	return mapping_open(&mapping, path, &error) && identify(mapping.bytes).format != FORMAT_OTHER;
 }
 
@@ -61,21 +54,55 @@ static bool is_input(const struct invocation *invocation, const char *path, cons
 	return false;
 }
 
-static FILE *open_temporary(const char *final_path, unsigned mode)
+/* Where writing to `path` would create or change a file, even through a dangling link. NULL on failure. */
+static char *follow_links(const char *path)
 {
-	AUTO_FREE char *copy = memory_string(final_path);
+	char *current = memory_string(path);
+	char target[PATH_MAX];
+
+	for (int links = 0; links < MAXSYMLINKS; links++) {
+		int length = (int)readlink(current, target, sizeof target);
+
+		if (length < 0)
+			return current;
+
+		AUTO_FREE char *link = current;
+
+		current = target[0] == '/' ? memory_format("%.*s", length, target)
+					   : memory_format("%s/%.*s", dirname(link), length, target);
+	}
+	memory_free(current);
+	errno = ELOOP;
+	return NULL;
+}
+
+/* A file that is replaced stays as private as it was. Whoever may read a program may run it. */
+static mode_t permissions_for(unsigned mode, const struct stat *replaced)
+{
 	mode_t mask = umask(0);
 
 	umask(mask);
-	snprintf(temporary_path, sizeof temporary_path, "%s/.elfvet-XXXXXX", dirname(copy));
+	if (!replaced)
+		return mode & ~mask;
 
-	int descriptor = mkstemp(temporary_path);
+	mode_t readers = replaced->st_mode & (S_IRUSR | S_IRGRP | S_IROTH);
+
+	return (replaced->st_mode & DEFFILEMODE) | (mode & readers >> 2);
+}
+
+static void open_temporary(struct output *output, unsigned mode, const struct stat *replaced)
+{
+	output->final_path = follow_links(output->path);
+
+	int descriptor = output->final_path ? temporary_create(output->final_path) : -1;
 
 	if (descriptor < 0)
-		return NULL;
-	temporary_exists = true;
-	fchmod(descriptor, mode & ~mask);
-	return fdopen(descriptor, "w");
+		return;
+	/* Only root can keep the owner, so the group has a try of its own. */
+	if (replaced && fchown(descriptor, replaced->st_uid, replaced->st_gid) != 0)
+		(void)!fchown(descriptor, (uid_t)-1, replaced->st_gid);
+	fchmod(descriptor, permissions_for(mode, replaced));
+	output->stream = fdopen(descriptor, "w");
 }
 
 bool output_open(struct output *output, const struct invocation *invocation, const char *path, unsigned mode)
@@ -91,8 +118,7 @@ bool output_open(struct output *output, const struct invocation *invocation, con
 		cli_fail("%s: this is an input, which is never overwritten; name another output", path);
 		return false;
 	} else {
-		output->final_path = exists ? path_resolve(path) : memory_string(path);
-		output->stream = output->final_path ? open_temporary(output->final_path, mode) : NULL;
+		open_temporary(output, mode, exists ? &existing : NULL);
 	}
 	if (output->stream)
 		return true;
@@ -101,12 +127,28 @@ bool output_open(struct output *output, const struct invocation *invocation, con
 	return false;
 }
 
+/*
+ * Inputs lead to more inputs, such as a thin archive's members and debug files, and those are not known
+ * in advance. So a report replaces no binary at all.
+ */
+bool output_open_report_at(struct output *output, const struct invocation *invocation, const char *path)
+{
+	*output = (struct output){0};
+	if (!path) {
+		output->stream = stdout;
+		return true;
+	}
+	if (!is_binary_or_package(path))
+		return output_open(output, invocation, path, OUTPUT_PLAIN_MODE);
+	cli_fail("%s: this is an input or another program or package, which a report never overwrites; name "
+		 "another output",
+		 path);
+	return false;
+}
+
 bool output_open_report(struct output *output, const struct invocation *invocation)
 {
-	if (invocation->output_path)
-		return output_open(output, invocation, invocation->output_path, OUTPUT_PLAIN_MODE);
-	*output = (struct output){.stream = stdout};
-	return true;
+	return output_open_report_at(output, invocation, invocation->output_path);
 }
 
 void output_discard(struct output *output)
@@ -114,21 +156,20 @@ void output_discard(struct output *output)
 	if (output->stream && output->stream != stdout)
 		fclose(output->stream);
 	if (output->final_path)
-		output_remove_temporary();
+		temporary_remove();
 	memory_free(output->final_path);
 	*output = (struct output){0};
 }
 
 static bool finish_file(struct output *output)
 {
-	bool written = !ferror(output->stream);
+	bool written = fflush(output->stream) == 0 && !ferror(output->stream);
 
+	if (written && output->final_path)
+		written = temporary_give_name(fileno(output->stream));
 	written &= fclose(output->stream) == 0;
 	output->stream = NULL;
-	if (!written || (output->final_path && rename(temporary_path, output->final_path) != 0))
-		return false;
-	temporary_exists = false;
-	return true;
+	return written && (!output->final_path || temporary_rename(output->final_path));
 }
 
 enum exit_code output_commit(struct output *output, enum exit_code code)

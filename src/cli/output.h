@@ -1,7 +1,6 @@
 /*
  * Every file that the program writes. It appears whole or not at all: bytes go to a temporary file
- * beside it, which a failure or a fatal signal removes. Only one is open at a time. All failures
- * are reported here.
+ * beside it. Only one is open at a time. All failures are reported here.
  */
 #pragma once
 
@@ -20,9 +19,11 @@ enum {
 	OUTPUT_PLAIN_MODE = 0666
 };
 
-/* Refuses a path that is one of the invocation's inputs. The umask applies to `mode`. */
+/* Refuses a path that is one of the invocation's inputs. `mode` and the umask are for a new file. */
 bool output_open(struct output *output, const struct invocation *invocation, const char *path, unsigned mode);
-/* Opens what -o names, or standard output. */
+/* Opens standard output if `path` is NULL. Also refuses to replace any program or package. */
+bool output_open_report_at(struct output *output, const struct invocation *invocation, const char *path);
+/* The same, at what -o names. */
 bool output_open_report(struct output *output, const struct invocation *invocation);
 /* Puts the file in place. Returns `code`, or EXIT_TROUBLE if any write failed. */
 enum exit_code output_commit(struct output *output, enum exit_code code);
@@ -31,6 +32,3 @@ void output_discard(struct output *output);
 /* Opens, writes and commits in one step. */
 bool output_write_file(const struct invocation *invocation, const char *path, unsigned mode,
 		       struct span bytes);
-
-/* Removes the temporary file, if there is one. Safe in a signal handler. */
-void output_remove_temporary(void);

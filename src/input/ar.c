@@ -8,6 +8,7 @@
 
 #include <ar.h>
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -214,7 +215,7 @@ static bool read_member(struct ar_reader *ar, const struct ar_hdr *header)
 		return !repeats_nested_archive(ar, header);
 	}
 	ar->has_data_member |= string_starts_with(ar->name, "data.tar");
-	return !string_starts_with(ar->name, "__.SYMDEF") && strcmp(ar->name, "debian-binary") != 0;
+	return fnmatch("@(__.SYMDEF?(_64)?( SORTED)|debian-binary)", ar->name, FNM_EXTMATCH) != 0;
 }
 
 static bool next_member(struct reader *reader, struct member *member)
@@ -245,7 +246,7 @@ struct reader *reader_for_ar(struct stream *input, enum file_format format)
 {
 	struct ar_reader *ar = memory_zeroed(1, sizeof(*ar));
 
-	ar->reader = (struct reader){next_member, destroy_ar};
+	ar->reader = (struct reader){.next = next_member, .destroy = destroy_ar};
 	ar->input = input;
 	ar->format = format;
 	ar->member_end = SARMAG;

@@ -9,7 +9,9 @@ enum {
 };
 
 enum file_format {
-	FORMAT_OTHER,
+	FORMAT_OTHER, /* text or data */
+	FORMAT_SCRIPT,
+	FORMAT_FOREIGN, /* code that is not ELF, or an archive or file system that we cannot open */
 	FORMAT_ELF,
 	FORMAT_AR,
 	FORMAT_THIN_AR,
@@ -17,6 +19,7 @@ enum file_format {
 	FORMAT_TAR,
 	FORMAT_CPIO,
 	FORMAT_ZIP,
+	FORMAT_7ZIP,
 	FORMAT_RPM,
 	FORMAT_GZIP,
 	FORMAT_BZIP2,

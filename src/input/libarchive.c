@@ -1,12 +1,18 @@
 /* The formats that libarchive reads for us. Each handle knows one format, so that it never guesses. */
 #include "base/memory.h"
+#include "input/packed.h"
 #include "input/reader.h"
+#include "input/zip_directory.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <elf.h>
+#include <inttypes.h>
 
 enum {
-	TAR_BLOCK_SIZE = 512
+	TAR_BLOCK_SIZE = 512,
+	/* The end marker, and padding to a record of the usual size. */
+	USUAL_TAR_END = (2 + 20) * TAR_BLOCK_SIZE,
 };
 
 struct handle {
@@ -15,6 +21,8 @@ struct handle {
 	struct stream *input;
 	const char *description;
 	uint8_t block[STREAM_BLOCK_SIZE];
+	size_t block_size;
+	uint64_t supplied; /* in all blocks so far */
 };
 
 static void free_archive(void *archive)
@@ -32,11 +40,24 @@ static void handle_init(struct handle *handle, struct stream *input, const char 
 		memory_exhausted();
 }
 
+/* 7-Zip gains filters faster than libarchive, which tells them from damage only in words. */
+static bool lacks_7zip_feature(struct archive *archive, const char *cause)
+{
+	return archive_format(archive) == ARCHIVE_FORMAT_7ZIP && cause &&
+	       (strcasestr(cause, "codec") || strcasestr(cause, "supported"));
+}
+
 static bool handle_fail(struct handle *handle, size_t level)
 {
 	const char *cause = archive_error_string(handle->archive);
+	struct monitor *monitor = handle->input->monitor;
 
-	return monitor_fail(handle->input->monitor, level, "truncated or damaged %s%s%s", handle->description,
+	if (!monitor->failed && lacks_7zip_feature(handle->archive, cause)) {
+		monitor_fail(monitor, level, "%s that libarchive cannot read: %s", handle->description,
+			     cause);
+		monitor->is_unsupported = true;
+	}
+	return monitor_fail(monitor, level, "truncated or damaged %s%s%s", handle->description,
 			    cause ? ": " : "", cause ? cause : "");
 }
 
@@ -46,7 +67,9 @@ static la_ssize_t supply_block(struct archive *archive, void *context, const voi
 
 	(void)archive;
 	*block = handle->block;
-	return (la_ssize_t)stream_read(handle->input, handle->block, sizeof(handle->block));
+	handle->block_size = stream_read(handle->input, handle->block, sizeof(handle->block));
+	handle->supplied += handle->block_size;
+	return (la_ssize_t)handle->block_size;
 }
 
 static bool handle_open(struct handle *handle)
@@ -128,6 +151,10 @@ struct entry_reader {
 	struct reader reader;
 	enum file_format format;
 	struct handle handle;
+	uint64_t entries_read;
+	uint64_t entries_listed; /* in a zip file's directory */
+	bool ended;
+	struct span read_ahead; /* what libarchive was given of the bytes after a cpio archive */
 };
 
 struct entry_stream {
@@ -152,10 +179,28 @@ static struct stream *open_entry(struct entry_reader *owner, struct archive_entr
 		.produce = produce_entry,
 		.monitor = owner->handle.input->monitor,
 		.level = owner->handle.input->level + 1,
-		.expands = owner->format == FORMAT_ZIP || archive_entry_sparse_count(entry) > 0,
+		.expands = owner->format == FORMAT_ZIP || owner->format == FORMAT_7ZIP ||
+			   archive_entry_sparse_count(entry) > 0,
 	};
 	contents->owner = owner;
 	return &contents->stream;
+}
+
+/* Python unpacks a zip member as a plain file whatever type it claims, but libarchive withholds its bytes. */
+static bool hides_contents(const struct entry_reader *entries, struct archive_entry *entry)
+{
+	const char *link_target = archive_entry_symlink(entry);
+
+	if (entries->format != FORMAT_ZIP || archive_entry_filetype(entry) == AE_IFREG)
+		return false;
+	return link_target ? string_starts_with(link_target, ELFMAG) : archive_entry_size(entry) > 0;
+}
+
+static const char *name_of(struct archive_entry *entry)
+{
+	const char *name = archive_entry_pathname(entry);
+
+	return name ? name : "(unreadable name)";
 }
 
 /* Of several hard links, tar stores the bytes with the first and cpio with the last. */
@@ -168,14 +213,78 @@ static const char *describe_entry(struct archive_entry *entry)
 	return archive_entry_filetype(entry) == AE_IFREG ? NULL : "special file";
 }
 
-/* libarchive takes a tar file that stops between members as whole. A decompressor would notice a cut. */
-static void check_tar_end(struct handle *handle)
+/*
+ * libarchive takes a tar file that stops between members as whole; a decompressor would notice a cut.
+ * A download that was given its full size in advance stops in zeros instead.
+ */
+static void check_tar_end(struct entry_reader *entries)
 {
-	la_int64_t marker_size =
+	struct handle *handle = &entries->handle;
+	int64_t marker_size =
 		archive_filter_bytes(handle->archive, 0) - archive_read_header_position(handle->archive);
 
 	if (marker_size < TAR_BLOCK_SIZE && !handle->input->source)
 		stream_fail(handle->input, "truncated: the tar archive has no end marker");
+	else if (marker_size > USUAL_TAR_END && !entries->entries_read)
+		stream_fail(handle->input, "not the archive that its name promises: it is all zeros");
+	else if (marker_size > USUAL_TAR_END)
+		entries->reader.doubt = memory_format("tar archive that ends in %" PRId64
+						      " zero bytes, so members may be missing",
+						      marker_size);
+}
+
+static size_t produce_rest(struct stream *stream, uint8_t *buffer, size_t size)
+{
+	struct entry_reader *owner = ((struct entry_stream *)stream)->owner;
+	struct span *ahead = &owner->read_ahead;
+
+	if (!ahead->size)
+		return stream_read(owner->handle.input, buffer, size);
+	size = MIN(size, ahead->size);
+	memcpy(buffer, ahead->data, size);
+	*ahead = span_slice(*ahead, size, ahead->size - size);
+	return size;
+}
+
+/* Makes a member of what follows a cpio archive and its padding, if anything does. */
+static bool open_rest(struct entry_reader *entries, struct member *member)
+{
+	struct handle *handle = &entries->handle;
+	uint64_t unused = handle->supplied - (uint64_t)archive_filter_bytes(handle->archive, 0);
+	size_t start = handle->block_size - MIN(unused, handle->block_size);
+	const void *block;
+
+	do {
+		while (start < handle->block_size && handle->block[start] == 0)
+			start++;
+		entries->read_ahead = (struct span){handle->block + start, handle->block_size - start};
+		start = 0;
+	} while (!entries->read_ahead.size && supply_block(handle->archive, handle, &block));
+	if (!entries->read_ahead.size)
+		return false;
+
+	struct entry_stream *rest = memory_zeroed(1, sizeof(*rest));
+
+	rest->stream = (struct stream){.produce = produce_rest,
+				       .monitor = handle->input->monitor,
+				       .level = handle->input->level + 1};
+	rest->owner = entries;
+	*member = (struct member){.name = "(appended)", .contents = &rest->stream};
+	return true;
+}
+
+/* Returns whether there is one more member all the same. */
+static bool end_entries(struct entry_reader *entries, struct member *member)
+{
+	entries->ended = true;
+	if (entries->format == FORMAT_TAR)
+		check_tar_end(entries);
+	if (entries->format == FORMAT_ZIP && entries->entries_read != entries->entries_listed)
+		stream_fail(entries->handle.input,
+			    "damaged zip archive: its directory lists %" PRIu64 " members, but %" PRIu64
+			    " were found",
+			    entries->entries_listed, entries->entries_read);
+	return entries->format == FORMAT_CPIO && open_rest(entries, member);
 }
 
 static bool next_entry(struct reader *reader, struct member *member)
@@ -184,25 +293,28 @@ static bool next_entry(struct reader *reader, struct member *member)
 	struct handle *handle = &entries->handle;
 	struct archive_entry *entry;
 
+	if (entries->ended)
+		return false;
 	do {
 		int status = archive_read_next_header(handle->archive, &entry);
 
-		if (status == ARCHIVE_EOF) {
-			if (entries->format == FORMAT_TAR)
-				check_tar_end(handle);
-			return false;
-		}
+		if (status == ARCHIVE_EOF)
+			return end_entries(entries, member);
 		/* Warnings are about names and attributes; cpio's alone tells of bytes passed over. */
 		if (status != ARCHIVE_OK && (status != ARCHIVE_WARN || entries->format == FORMAT_CPIO))
 			return handle_fail(handle, handle->input->level);
+		if (hides_contents(entries, entry))
+			return stream_fail(handle->input,
+					   "damaged zip archive: %s has contents, but is no plain file",
+					   name_of(entry));
+		entries->entries_read++;
 	} while (archive_entry_filetype(entry) == AE_IFDIR);
 
-	const char *name = archive_entry_pathname(entry);
-
 	*member = (struct member){
-		.name = name ? name : "(unreadable name)",
+		.name = name_of(entry),
 		.size = (uint64_t)archive_entry_size(entry),
 		.description = describe_entry(entry),
+		.is_executable = archive_entry_perm(entry) & S_IXUSR,
 	};
 	if (!member->description)
 		member->contents = open_entry(entries, entry);
@@ -212,6 +324,7 @@ static bool next_entry(struct reader *reader, struct member *member)
 static void destroy_entry_reader(struct reader *reader)
 {
 	memory_free(((struct entry_reader *)reader)->handle.hold);
+	memory_free(reader->doubt);
 	memory_free(reader);
 }
 
@@ -220,7 +333,7 @@ static struct entry_reader *create_entry_reader(struct stream *input, enum file_
 {
 	struct entry_reader *entries = memory_zeroed(1, sizeof(*entries));
 
-	entries->reader = (struct reader){next_entry, destroy_entry_reader};
+	entries->reader = (struct reader){.next = next_entry, .destroy = destroy_entry_reader};
 	entries->format = format;
 	handle_init(&entries->handle, input, description);
 	return entries;
@@ -237,9 +350,9 @@ struct reader *reader_for_tar(struct stream *input)
 	return &entries->reader;
 }
 
-struct reader *reader_for_cpio(struct stream *input)
+struct reader *reader_for_cpio(struct stream *input, const char *description)
 {
-	struct entry_reader *entries = create_entry_reader(input, FORMAT_CPIO, "RPM payload");
+	struct entry_reader *entries = create_entry_reader(input, FORMAT_CPIO, description);
 
 	if (span_starts_with(stream_peek(input), "07070X", 6))
 		stream_fail(input,
@@ -252,9 +365,31 @@ struct reader *reader_for_cpio(struct stream *input)
 struct reader *reader_for_zip(struct stream *input, struct span bytes)
 {
 	struct entry_reader *entries = create_entry_reader(input, FORMAT_ZIP, "zip archive");
+	CLEANUP(zip_directory_deinit) struct zip_directory directory = {0};
+	struct error error;
 
+	if (!zip_directory_read(&directory, bytes, &error))
+		stream_fail(input, "truncated or damaged zip archive: %s", error.message);
+	entries->entries_listed = directory.entry_count;
+	vector_for_each (gap, &directory.gaps) {
+		AUTO_FREE char *packed = entries->reader.doubt ? NULL : packed_find(*gap, false);
+
+		if (packed)
+			entries->reader.doubt =
+				memory_format("zip archive that holds, outside its members, %s", packed);
+	}
 	archive_read_support_format_zip_seekable(entries->handle.archive);
 	if (archive_read_open_memory(entries->handle.archive, bytes.data, bytes.size) != ARCHIVE_OK)
 		stream_fail(input, "truncated or damaged zip archive: its directory is missing");
+	return &entries->reader;
+}
+
+struct reader *reader_for_7zip(struct stream *input, struct span bytes)
+{
+	struct entry_reader *entries = create_entry_reader(input, FORMAT_7ZIP, "7-Zip archive");
+
+	archive_read_support_format_7zip(entries->handle.archive);
+	if (archive_read_open_memory(entries->handle.archive, bytes.data, bytes.size) != ARCHIVE_OK)
+		handle_fail(&entries->handle, input->level);
 	return &entries->reader;
 }

@@ -1,13 +1,18 @@
 tool_sources += files(
   'ar.c',
+  'base64.c',
   'debug.c',
   'debug_file.c',
   'debug_sections.c',
   'gzip.c',
   'identify.c',
   'libarchive.c',
+  'packed.c',
+  'packed_codecs.c',
+  'promise.c',
   'stream.c',
   'text_file.c',
   'unpack.c',
   'walk.c',
+  'zip_directory.c',
 )

@@ -9,6 +9,7 @@ struct member {
 	struct stream *contents; /* the caller destroys it before it asks for the next member */
 	uint64_t size;           /* as the archive claims */
 	const char *description; /* of a member that has no contents, such as "symbolic link" */
+	bool is_executable;
 };
 
 /* Each kind of reader is a larger struct that starts with this one. */
@@ -16,14 +17,18 @@ struct reader {
 	/* Returns false at the end, or on failure. Directories are passed over. */
 	bool (*next)(struct reader *reader, struct member *member);
 	void (*destroy)(struct reader *reader);
+	/* Set by the end, if the archive may hold code that is in none of its members. The reader owns it. */
+	char *doubt;
 };
 
 /* The input must outlive each of these. They may fail it, and then may give NULL. */
 struct reader *reader_for_ar(struct stream *input, enum file_format format);
 struct reader *reader_for_tar(struct stream *input);
-struct reader *reader_for_cpio(struct stream *input);
-/* A zip file's directory is at its end, so it needs all its bytes; `input` only takes the blame. */
+/* What follows its end, as in an initramfs of several parts, is one more member. */
+struct reader *reader_for_cpio(struct stream *input, const char *description);
+/* These have their directory at the end, so they need all their bytes; `input` only takes the blame. */
 struct reader *reader_for_zip(struct stream *input, struct span bytes);
+struct reader *reader_for_7zip(struct stream *input, struct span bytes);
 
 /* Both give a stream that owns `source`. An RPM package counts as a compressed form of its payload. */
 struct stream *decompress_gzip(struct stream *source);

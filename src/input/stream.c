@@ -1,11 +1,11 @@
 #include "input/stream.h"
 
+#include "base/mapping.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #define MEBIBYTE (UINT64_C(1) << 20)
 #define LARGEST_LOAD (8192 * MEBIBYTE)
@@ -17,6 +17,7 @@ bool monitor_fail(struct monitor *monitor, size_t level, const char *format, ...
 	if (monitor->failed)
 		return false;
 	monitor->failed = true;
+	monitor->is_unsupported = false;
 	monitor->failed_level = level;
 	va_start(arguments, format);
 	vsnprintf(monitor->error.message, sizeof(monitor->error.message), format, arguments);
@@ -46,8 +47,8 @@ static size_t produce_from_mapping(struct stream *stream, uint8_t *buffer, size_
 {
 	struct memory_stream *memory = (struct memory_stream *)stream;
 
-	for (; memory->position - memory->given_back >= MEBIBYTE; memory->given_back += MEBIBYTE)
-		madvise((void *)(memory->bytes.data + memory->given_back), MEBIBYTE, MADV_DONTNEED);
+	for (; memory->position - memory->given_back >= MAPPING_STEP; memory->given_back += MAPPING_STEP)
+		mapping_give_back(span_slice(memory->bytes, memory->given_back, MAPPING_STEP));
 	return produce_from_memory(stream, buffer, size);
 }
 

@@ -20,6 +20,7 @@ struct monitor {
 	uint64_t unpack_limit;
 	uint64_t unpacked;
 	bool failed;
+	bool is_unsupported; /* the failure is no damage, but a feature that we cannot read */
 	size_t failed_level; /* the nesting level of the file that is at fault; 0 is the file on disk */
 	struct error error;
 };

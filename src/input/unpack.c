@@ -2,7 +2,11 @@
 
 #include "base/memory.h"
 #include "elf/image.h"
+#include "input/base64.h"
+#include "input/packed.h"
+#include "input/promise.h"
 #include "input/reader.h"
+#include "input/zip_directory.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -20,11 +24,12 @@ struct level {
 	char *path;
 	struct mapping mapping; /* if it is on disk */
 	struct stream *stream;  /* its bytes, after any decompression so far */
-	void *zip_bytes;
+	struct span whole;      /* its bytes, if it had to be read at once to be opened */
+	void *whole_memory;
 	struct reader *reader; /* once it is known to be an archive */
 	struct identity identity;
 	uint64_t claimed_size;
-	bool must_be_archive; /* by its name or place, so anything else is damage */
+	enum promise promise; /* by its name or place */
 	bool is_rpm;
 	bool has_members;
 	bool finished;
@@ -64,7 +69,7 @@ static void pop_level(struct unpacker *unpacker)
 		level->reader->destroy(level->reader);
 	stream_destroy(level->stream);
 	mapping_close(&level->mapping);
-	memory_free(level->zip_bytes);
+	memory_free(level->whole_memory);
 	memory_free(level->path);
 	unpacker->depth--;
 }
@@ -86,6 +91,16 @@ static bool is_plain_on_disk(const struct level *level)
 	return level->mapping.bytes.data && !level->stream->source;
 }
 
+static bool was_compressed(const struct level *level)
+{
+	return level->stream->source != NULL;
+}
+
+static bool keeps_promise(const struct level *level)
+{
+	return promise_allows(level->promise, stream_peek(level->stream), was_compressed(level));
+}
+
 /* Makes the item that a level ends with. Always returns true. */
 static bool finish(struct unpacker *unpacker, struct walk_item *item, enum walk_kind kind,
 		   const char *message)
@@ -100,6 +115,13 @@ static bool finish(struct unpacker *unpacker, struct walk_item *item, enum walk_
 	return true;
 }
 
+/* Ends a level that may hold code which nobody will see. Always returns true. */
+static bool finish_unread(struct unpacker *unpacker, struct walk_item *item, const char *description)
+{
+	item->may_hold_code = true;
+	return finish(unpacker, item, WALK_SKIPPED, description);
+}
+
 static bool is_compressed(const struct level *level)
 {
 	switch (level->identity.format) {
@@ -112,7 +134,7 @@ static bool is_compressed(const struct level *level)
 	case FORMAT_ZSTD:
 		return true;
 	case FORMAT_LZMA: /* its signature is too weak to go by alone */
-		return level->must_be_archive;
+		return promise_is_archive(level->promise) || matches("*.lzma", level->path);
 	default:
 		return false;
 	}
@@ -130,7 +152,6 @@ static void decompress(struct level *level)
 			return;
 		}
 		level->is_rpm |= level->identity.format == FORMAT_RPM;
-		level->must_be_archive |= level->is_rpm;
 		level->stream = level->identity.format == FORMAT_GZIP
 					? decompress_gzip(level->stream)
 					: decompress_other(level->stream, level->identity);
@@ -150,39 +171,83 @@ static struct span whole_contents(struct level *level, void **memory)
 	return (struct span){*memory, *memory ? size : 0};
 }
 
+static struct span load_level(struct level *level)
+{
+	if (!level->whole.data)
+		level->whole = whole_contents(level, &level->whole_memory);
+	return level->whole;
+}
+
+/* As Python's zipapp and executable jars have it. NULL if there is none. */
+static struct reader *open_zip_behind_prefix(struct level *level)
+{
+	if (!zip_directory_is_present(load_level(level)))
+		return NULL;
+	level->identity = (struct identity){FORMAT_ZIP, "zip archive"};
+	return reader_for_zip(level->stream, level->whole);
+}
+
 /* NULL unless the level is an archive that we read. */
 static struct reader *open_reader(struct unpacker *unpacker, struct level *level)
 {
 	if (level->is_rpm)
-		return reader_for_cpio(level->stream);
+		return reader_for_cpio(level->stream, "RPM payload");
 	switch (level->identity.format) {
 	case FORMAT_THIN_AR: /* inside a package, its paths would lead to files that are not the package's */
 		return unpacker->depth == 1 && is_plain_on_disk(level)
 			       ? reader_for_ar(level->stream, FORMAT_THIN_AR)
 			       : NULL;
 	case FORMAT_AR: /* with a package's name, it has lost its first member */
-		return reader_for_ar(level->stream, level->must_be_archive ? FORMAT_DEB : FORMAT_AR);
+		return reader_for_ar(level->stream, level->promise == PROMISES_DEB ? FORMAT_DEB : FORMAT_AR);
 	case FORMAT_DEB:
 		return reader_for_ar(level->stream, FORMAT_DEB);
 	case FORMAT_ZIP:
-		return reader_for_zip(level->stream, whole_contents(level, &level->zip_bytes));
+		return reader_for_zip(level->stream, load_level(level));
+	case FORMAT_7ZIP:
+		return reader_for_7zip(level->stream, load_level(level));
 	case FORMAT_TAR:
 		return reader_for_tar(level->stream);
+	case FORMAT_CPIO:
+		return reader_for_cpio(level->stream, level->identity.description);
+	case FORMAT_SCRIPT:
+		return open_zip_behind_prefix(level);
 	default:
 		return NULL;
 	}
 }
 
+static bool is_zeros(struct span bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		if (bytes.data[i])
+			return false;
+	return true;
+}
+
 /* An empty tar archive has no signature, and nor has one in the oldest format. */
+static bool may_be_unmarked_tar(const struct level *level)
+{
+	return level->promise == PROMISES_TAR ||
+	       (level->promise == PROMISES_COMPRESSED_TAR && was_compressed(level));
+}
+
+/* For a file that must be an archive, but does not start like one. */
 static void open_unmarked_archive(struct level *level)
 {
-	if (strcmp(level->identity.description, "data") != 0) {
-		stream_fail(level->stream, "not the archive that its name promises: %s",
-			    level->identity.description);
+	const char *description = level->identity.description;
+	bool is_data = strcmp(description, "data") == 0;
+
+	if (is_data && may_be_unmarked_tar(level)) {
+		level->identity = (struct identity){FORMAT_TAR, "tar archive"};
+		level->reader = reader_for_tar(level->stream);
 		return;
 	}
-	level->identity = (struct identity){FORMAT_TAR, "tar archive"};
-	level->reader = reader_for_tar(level->stream);
+	if (is_data && is_zeros(stream_peek(level->stream)))
+		description = "it starts with zeros";
+	else if (level->promise == PROMISES_ARCHIVE)
+		level->reader = open_zip_behind_prefix(level);
+	if (!level->reader)
+		stream_fail(level->stream, "not the archive that its name promises: %s", description);
 }
 
 /* Only a zip member's own checksum can tell that damage made it look like something else. */
@@ -195,6 +260,51 @@ static void check_skipped_member(struct unpacker *unpacker)
 	while (stored->source)
 		stored = stored->source;
 	stream_drain(stored);
+}
+
+static char *find_program_in_script(struct level *level)
+{
+	CLEANUP(buffer_deinit) struct buffer decoded = {0};
+	char *found = packed_find(load_level(level), is_plain_on_disk(level));
+
+	if (found)
+		return found;
+	base64_decode_runs(level->whole, &decoded);
+	return packed_find(buffer_span(&decoded), false);
+}
+
+/* Compressed text is most of a package's documents, so it is left compressed. */
+static char *find_packed_program(struct level *level)
+{
+	if (level->identity.format == FORMAT_SCRIPT)
+		return find_program_in_script(level);
+	if (is_plain_on_disk(level))
+		return packed_find(level->mapping.bytes, true);
+	if (was_compressed(level) && strcmp(level->identity.description, "text") == 0)
+		return NULL;
+	return packed_find_in_stream(level->stream);
+}
+
+/* Makes the item for a file that is neither wanted nor opened. */
+static void skip_level(struct unpacker *unpacker, struct walk_item *item)
+{
+	struct level *level = innermost(unpacker);
+	const char *description = level->identity.description;
+	AUTO_FREE char *doubt = NULL;
+
+	if (level->identity.format == FORMAT_FOREIGN || level->identity.format == FORMAT_THIN_AR) {
+		doubt = memory_string(description);
+	} else if (unpacker->options->looks_for_code && !keeps_promise(level)) {
+		doubt = memory_format("not what its name promises: %s", description);
+	} else if (unpacker->options->looks_for_code) {
+		AUTO_FREE char *packed = find_packed_program(level);
+
+		doubt = packed ? memory_format("%s that holds %s", description, packed) : NULL;
+	}
+	if (doubt)
+		finish_unread(unpacker, item, doubt);
+	else
+		finish(unpacker, item, WALK_SKIPPED, description);
 }
 
 /* Finds out what a new level is. Returns whether that made an item. */
@@ -216,12 +326,13 @@ static bool examine(struct unpacker *unpacker, struct walk_item *item)
 		}
 		return finish(unpacker, item, WALK_FILE, NULL);
 	}
-	if (level->must_be_archive) {
+	if (promise_is_archive(level->promise) && !keeps_promise(level)) {
 		open_unmarked_archive(level);
 		return false;
 	}
+	skip_level(unpacker, item);
 	check_skipped_member(unpacker);
-	return finish(unpacker, item, WALK_SKIPPED, level->identity.description);
+	return true;
 }
 
 /* The inner archive that holds a package's files. Paths leave it out, as package tools do. */
@@ -256,6 +367,8 @@ static bool advance(struct unpacker *unpacker, struct walk_item *item)
 		if (!is_plain_on_disk(archive))
 			stream_drain(archive->stream);
 		archive->finished = true;
+		if (archive->reader->doubt)
+			return finish_unread(unpacker, item, archive->reader->doubt);
 		return !archive->has_members && finish(unpacker, item, WALK_SKIPPED, "archive without files");
 	}
 
@@ -267,7 +380,9 @@ static bool advance(struct unpacker *unpacker, struct walk_item *item)
 	archive->has_members = true;
 	level->stream = member.contents;
 	level->claimed_size = member.size;
-	level->must_be_archive = payload;
+	level->promise = promise_of_file(name, member.is_executable);
+	if (payload && !promise_is_archive(level->promise))
+		level->promise = PROMISES_COMPRESSED_TAR;
 	if (member.description)
 		return finish(unpacker, item, WALK_SKIPPED, member.description);
 	if (!member.contents)
@@ -282,6 +397,8 @@ static bool report_failure(struct unpacker *unpacker, struct walk_item *item)
 		pop_level(unpacker);
 	unpacker->monitor.failed = false;
 	walk_item_deinit(item);
+	if (unpacker->monitor.is_unsupported)
+		return finish_unread(unpacker, item, unpacker->monitor.error.message);
 	return finish(unpacker, item, WALK_ERROR, unpacker->monitor.error.message);
 }
 
@@ -310,9 +427,8 @@ struct unpacker *unpacker_create(const char *path, const struct walk_options *op
 	struct level *level = push_level(unpacker, memory_string(path));
 
 	unpacker->options = options;
-	level->must_be_archive =
-		matches("*.@(?([du])deb|rpm|whl|conda|tgz|tar?(.gz|.bz2|.xz|.lzma|.zst))", path);
 	map_innermost(unpacker, path);
+	level->promise = promise_of_file(path, level->mapping.mode & S_IXUSR);
 	unpacker->monitor.unpack_limit = options->unpack_limit;
 	if (!options->unpack_limit)
 		unpacker->monitor.unpack_limit =

@@ -2,12 +2,16 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/path.h"
+#include "input/identify.h"
 #include "input/unpack.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fts.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 /* What is known of a file that can be reached by more than one path. */
 enum sighting {
@@ -23,6 +27,7 @@ struct disk_file {
 	bool is_operand;
 	enum walk_kind kind;
 	const char *message;
+	bool is_link;
 };
 
 struct walk {
@@ -31,9 +36,12 @@ struct walk {
 	size_t next_path;
 	struct walk_options options;
 	struct map sightings; /* of directories, operands and files with several links */
+	struct map operands;  /* the hashes of their real paths, once a link has needed them */
+	bool resolved_operands;
 	FTS *tree;
 	uint64_t next_ordinal;
 	uint64_t digest;
+	bool digests_contents;
 	struct disk_file file;
 	struct unpacker *unpacker;
 	locale_t utf8;     /* libarchive converts names to the thread's character set, or loses them */
@@ -81,7 +89,8 @@ static bool set_outcome(struct walk *walk, enum walk_kind kind, const char *mess
 
 static bool visit_file(struct walk *walk, const struct stat *status)
 {
-	if (S_ISLNK(status->st_mode))
+	walk->file.is_link = S_ISLNK(status->st_mode);
+	if (walk->file.is_link)
 		return set_outcome(walk, WALK_SKIPPED, "symbolic link");
 	if (!S_ISREG(status->st_mode) && !walk->file.is_operand)
 		return set_outcome(walk, WALK_SKIPPED, "special file");
@@ -149,6 +158,29 @@ static bool step_in_tree(struct walk *walk)
 	}
 }
 
+/* A shard that is left from an earlier build has the same paths, and may even have the same sizes. */
+static void add_contents_to_digest(struct walk *walk)
+{
+	CLEANUP(mapping_close) struct mapping mapping = {0};
+	struct error error;
+	uLong checksum = 0;
+
+	/* The shard whose file it is reports a failure. */
+	if (!mapping_open(&mapping, walk->file.path, &error))
+		return;
+	for (size_t offset = 0; offset < mapping.bytes.size; offset += MAPPING_STEP) {
+		struct span part =
+			span_slice(mapping.bytes, offset, MIN(MAPPING_STEP, mapping.bytes.size - offset));
+
+		checksum = crc32_z(checksum, part.data, part.size);
+		mapping_give_back(part);
+	}
+
+	uint64_t summary[] = {htole64(checksum), htole64(mapping.bytes.size)};
+
+	walk->digest = hash_bytes(walk->digest, summary, sizeof summary);
+}
+
 /* Every shard takes the same steps, so all agree on the ordinals and on which path a file has. */
 static bool next_disk_file(struct walk *walk)
 {
@@ -159,6 +191,8 @@ static bool next_disk_file(struct walk *walk)
 			continue;
 		walk->file.ordinal = walk->next_ordinal++;
 		walk->digest = hash_bytes(walk->digest, walk->file.path, strlen(walk->file.path) + 1);
+		if (walk->digests_contents && !walk->file.message)
+			add_contents_to_digest(walk);
 		if (!options->shard_count ||
 		    walk->file.ordinal % options->shard_count == options->shard_index)
 			return true;
@@ -166,13 +200,13 @@ static bool next_disk_file(struct walk *walk)
 	return false;
 }
 
-static bool next_unpacked(struct walk *walk, struct walk_item *item)
+static bool next_unpacked(struct walk *walk, bool is_first, struct walk_item *item)
 {
 	locale_t previous = uselocale(walk->utf8);
 	bool found = unpacker_next(walk->unpacker, item);
 
 	uselocale(previous);
-	if (found && item->kind == WALK_SKIPPED && walk->file.is_operand && !item->member) {
+	if (found && item->kind == WALK_SKIPPED && walk->file.is_operand && !item->member && is_first) {
 		AUTO_FREE char *description = item->message;
 
 		item->kind = WALK_ERROR;
@@ -181,9 +215,47 @@ static bool next_unpacked(struct walk *walk, struct walk_item *item)
 	return found;
 }
 
+static bool is_within_operands(struct walk *walk, const char *real_path)
+{
+	for (size_t i = 0; i < walk->path_count && !walk->resolved_operands; i++) {
+		AUTO_FREE char *operand = path_resolve(walk->paths[i]);
+
+		if (operand)
+			map_insert(&walk->operands, hash_bytes(HASH_SEED, operand, strlen(operand)));
+	}
+	walk->resolved_operands = true;
+	for (size_t length = 1; length <= strlen(real_path); length++) {
+		bool is_whole_part = length == 1 || real_path[length] == '/' || !real_path[length];
+
+		if (is_whole_part && map_find(&walk->operands, hash_bytes(HASH_SEED, real_path, length)))
+			return true;
+	}
+	return false;
+}
+
+/* Bazel and Nix build trees of such links. */
+static bool links_to_code_outside(struct walk *walk)
+{
+	AUTO_FREE char *target = path_resolve(walk->file.path);
+	CLEANUP(mapping_close) struct mapping mapping = {0};
+	struct stat status;
+	struct error error;
+
+	if (!target || is_within_operands(walk, target) || stat(target, &status) != 0)
+		return false;
+	if (!S_ISREG(status.st_mode))
+		return S_ISDIR(status.st_mode);
+	if (!mapping_open(&mapping, target, &error))
+		return true;
+
+	enum file_format format = identify(mapping.bytes).format;
+
+	return format != FORMAT_OTHER && format != FORMAT_SCRIPT;
+}
+
 static bool next_item(struct walk *walk, struct walk_item *item)
 {
-	if (walk->unpacker && next_unpacked(walk, item))
+	if (walk->unpacker && next_unpacked(walk, false, item))
 		return true;
 	unpacker_destroy(walk->unpacker);
 	walk->unpacker = NULL;
@@ -191,11 +263,14 @@ static bool next_item(struct walk *walk, struct walk_item *item)
 		return false;
 	if (!walk->file.message) {
 		walk->unpacker = unpacker_create(walk->file.path, &walk->options);
-		return next_unpacked(walk, item);
+		return next_unpacked(walk, true, item);
 	}
 	item->kind = walk->file.kind;
 	item->path = memory_string(walk->file.path);
-	item->message = memory_string(walk->file.message);
+	item->may_hold_code =
+		walk->file.is_link && walk->options.looks_for_code && links_to_code_outside(walk);
+	item->message = memory_string(item->may_hold_code ? "symbolic link that leads out of the inputs"
+							  : walk->file.message);
 	return true;
 }
 
@@ -221,6 +296,7 @@ struct walk *walk_create(char *const *paths, size_t count, const struct walk_opt
 		.path_count = count,
 		.options = *options,
 		.digest = HASH_SEED,
+		.digests_contents = options->shard_count > 1,
 		.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL),
 	};
 	if (!walk->utf8)
@@ -242,6 +318,7 @@ void walk_destroy(struct walk *walk)
 	unpacker_destroy(walk->unpacker);
 	memory_free(walk->hold);
 	map_deinit(&walk->sightings);
+	map_deinit(&walk->operands);
 	memory_free(walk);
 }
 
@@ -259,6 +336,7 @@ uint64_t walk_count(char *const *paths, size_t count, const struct walk_options 
 	struct walk *walk = walk_create(paths, count, options);
 	uint64_t files = 0;
 
+	walk->digests_contents = false;
 	while (next_disk_file(walk))
 		files++;
 	walk_destroy(walk);

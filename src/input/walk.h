@@ -23,6 +23,8 @@ struct walk_options {
 	 * asked about archives and compressed files, but about what they hold. NULL selects ELF files.
 	 */
 	bool (*wanted)(struct span head);
+	/* Whether to search the files that are not wanted for code, so that `may_hold_code` is complete. */
+	bool looks_for_code;
 	/* Keeps the files whose `ordinal % shard_count` is `shard_index`. A count of 0 keeps all. */
 	uint64_t shard_index;
 	uint64_t shard_count;
@@ -50,8 +52,9 @@ struct walk_item {
 	size_t disk_path_length; /* how much of `path` names it */
 	bool from_operand;       /* it was named, not found in a directory */
 
-	bool member; /* it lies inside an archive or a package */
-	bool named;  /* the item is itself an operand: `from_operand && !member` */
+	bool may_hold_code; /* of a skipped file: unlike text, it is a loss that nobody reads it */
+	bool member;        /* it lies inside an archive or a package */
+	bool named;         /* the item is itself an operand: `from_operand && !member` */
 
 	/* What holds `bytes`. */
 	struct mapping mapping;
@@ -62,7 +65,10 @@ struct walk_item {
 struct walk *walk_create(char *const *paths, size_t count, const struct walk_options *options);
 /* Fills in the next item, which the caller must release. Returns false at the end. */
 bool walk_next(struct walk *walk, struct walk_item *item);
-/* A hash of the paths on disk so far, of every shard. At the end, shards that saw the same files agree. */
+/*
+ * A hash of the files on disk so far, of every shard: their paths, and in a sharded walk their bytes.
+ * At the end, shards that saw the same files agree.
+ */
 uint64_t walk_digest(const struct walk *walk);
 void walk_destroy(struct walk *walk);
 

@@ -85,3 +85,14 @@ def test_it_exports_just_what_the_headers_declare(prefix):
     assert {symbol.split("@@ELFVET_")[0] for symbol in symbols} == declared and all(
         "@@" in s for s in symbols
     )
+
+
+@pytest.mark.parametrize("target", ["aarch64", "x86_64"])
+def test_an_audit_fits_the_stack_that_the_header_states(tmp_path, target):
+    """With the ordinary build, since sanitizers make frames larger."""
+    folder = ROOT / "build/include/elfvet"
+    source = ROOT / "tests/api/small_stack.c"
+    run("cc", "-pthread", "-I", ROOT / "include", source, "-L", folder, "-lelfvet", "-o", tmp_path / "client")
+    libc = run(f"{target}-linux-gnu-gcc", "-print-file-name=libc.so.6").stdout.strip()
+    result = run(tmp_path / "client", libc, env={**os.environ, "LD_LIBRARY_PATH": folder})
+    assert int(result.stdout) > 1000

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from support.gaps import function, library
-from support.tools import ELFVET, elfvet
+from support.tools import CROSS, ELFVET, elfvet, run
 
 
 @pytest.fixture(scope="module")
@@ -131,3 +131,49 @@ def test_colour_on_a_terminal(no_color, options, colored, binary):
 
 def test_a_pipe_gets_no_colour(binary):
     assert "\x1b" not in elfvet("audit", binary).stdout
+
+
+def test_a_report_never_replaces_what_an_input_leads_to(binary, tmp_path):
+    member = library(tmp_path / "member.o", function("f"))
+    run("ar", "rcT", "thin.a", "member.o", cwd=tmp_path)
+    run(CROSS + "objcopy", "--only-keep-debug", binary, tmp_path / "a.debug")
+    run(CROSS + "objcopy", "--add-gnu-debuglink", tmp_path / "a.debug", binary)
+    (tmp_path / "a.dll").write_bytes(b"MZ" + bytes(100))
+    (tmp_path / "a.hipfb").write_bytes(b"__CLANG_OFFLOAD_BUNDLE__" + bytes(8))
+    for command, output in [
+        (["audit", tmp_path / "thin.a"], member),
+        (["audit", binary], tmp_path / "a.debug"),
+        (["gpu", "list", tmp_path], tmp_path / "a.dll"),
+        (["gpu", "list", tmp_path], tmp_path / "a.hipfb"),
+    ]:
+        before = output.read_bytes()
+        assert "never overwrites" in elfvet(command, "-o", output, status=2).stderr
+        assert output.read_bytes() == before
+
+
+@pytest.mark.parametrize("command, mode", [("audit", 0o600), ("sframe add", 0o700)])
+def test_a_private_file_stays_private(command, mode, binary, tmp_path):
+    output = tmp_path / "output"
+    output.touch(0o600)
+    elfvet(command.split(), binary, "-o", output)
+    assert output.stat().st_size and stat.S_IMODE(output.stat().st_mode) == mode
+
+
+def test_a_report_goes_through_a_dangling_link(binary, tmp_path):
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "latest").symlink_to("reports/today")
+    elfvet("audit", binary, "-o", tmp_path / "latest")
+    assert (tmp_path / "latest").is_symlink() and "a.so" in (tmp_path / "reports/today").read_text()
+    (tmp_path / "loop").symlink_to("loop")
+    assert "Too many levels" in elfvet("audit", binary, "-o", tmp_path / "loop", status=2).stderr
+
+
+def test_errors_stay_out_of_the_report_when_standard_error_is_closed(binary, tmp_path):
+    command = ["audit", binary, tmp_path / "missing", "--format", "json"]
+    elfvet(command, "-o", tmp_path / "report", preexec_fn=lambda: os.close(2), status=2)
+    assert (tmp_path / "report").read_text() == elfvet(command, status=2).stdout
+
+
+def test_a_closed_standard_output_is_an_error(binary):
+    result = elfvet("audit", binary, preexec_fn=lambda: os.close(1), status=2)
+    assert "cannot write to standard output" in result.stderr

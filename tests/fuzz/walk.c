@@ -30,7 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", descriptor);
 
-	struct walk *walk = walk_create(paths, 1, &(struct walk_options){.unpack_limit = 4 << 20});
+	struct walk *walk = walk_create(
+		paths, 1, &(struct walk_options){.looks_for_code = true, .unpack_limit = 4 << 20});
 
 	while (walk_next(walk, &item))
 		walk_item_deinit(&item);

@@ -190,6 +190,8 @@ def test_files_with_nothing_to_read(built, tmp_path):
         assert message in report["files"][0]["error"]
         assert len(report["files"][1]["entries"]) == 3
     assert "no file holds GPU code" in elfvet("gpu", "list", tmp_path / "empty", status=2).stderr
+    result = elfvet("gpu", "supports", built / "a.o", tmp_path / "empty", "--arch", "gfx906", status=2)
+    assert "empty: no file holds GPU code" in result.stderr
 
 
 def patched(data, offset, value):

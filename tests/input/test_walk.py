@@ -1,17 +1,21 @@
 """Directories, archives and packages, made by independent tools and read by the walker."""
 
 import gzip
+import io
 import lzma
 import os
 import random
+import stat
+import struct
 import tarfile
+import zipapp
 import zipfile
 import zlib
 from collections import namedtuple
 
 import pytest
 
-from support.packages import PACKERS, cpio_entry, rpm_around, tar, zip_of, zstd
+from support.packages import PACKERS, cpio, cpio_entry, rpm_around, tar, zip_of, zstd
 from support.tools import TEST_BUILD, run
 
 LIST_ITEMS = TEST_BUILD / "tests/input/list_items"
@@ -75,7 +79,7 @@ def silent_losses(folder, variants):
     return losses
 
 
-@pytest.mark.parametrize("name", sorted(PACKERS.keys() - {"x.jmod"}))
+@pytest.mark.parametrize("name", sorted(PACKERS.keys()))
 def test_no_cut_is_silent(tmp_path, name):
     whole = PACKERS[name](SMALL)
     cuts = {*range(0, len(whole), 512), *range(0, 260, 4), *random.Random(1).sample(range(len(whole)), 60)}
@@ -170,6 +174,12 @@ def test_ar_forms(tmp_path, objects, command):
     assert [item[1:] for item in walk(tmp_path.parent, path)] == [
         ("file", "0", name, checksum) for name, checksum in checksums(objects, path + "!").items()
     ]
+
+
+def test_member_named_like_an_index(tmp_path):
+    write(tmp_path, {"__.SYMDEF.o": SMALL["a.so"]})
+    run("ar", "rcS", "lib.a", "__.SYMDEF.o", cwd=tmp_path)
+    assert list(details(walk(tmp_path, "lib.a"), "file")) == ["lib.a!__.SYMDEF.o"]
 
 
 def test_library_cut_between_members_is_an_error(tmp_path, objects):
@@ -304,3 +314,75 @@ def test_member_name_that_is_not_utf8(tmp_path, name):
     packed = PACKERS[name]({"café": SMALL["a.so"], "b.so": SMALL["b.so"]})
     write(tmp_path, {name: packed.replace("café".encode(), b"caf\xe9\x1b")})
     assert list(details(walk(tmp_path, name), "file").values()) == list(checksums(SMALL).values())
+
+
+NOT_FOUND = b"<html>404 Not Found</html>\n"
+
+
+@pytest.mark.parametrize("contents", [NOT_FOUND, bytes(40_000), b""], ids=["page", "zeros", "empty"])
+def test_a_failed_download_is_an_error_wherever_it_lies(tmp_path, contents):
+    suffixes = ["deb", "rpm", "whl", "conda", "zip", "ZIP", "jar", "7z", "tar", "tar.gz", "txz", "a"]
+    files = {"x." + suffix: contents for suffix in suffixes}
+    write(tmp_path, {**files, "all.tar": tar(files)})
+    assert set(details(walk(tmp_path, "."), "error")) == {
+        prefix + name for prefix in ["./", "./all.tar!"] for name in files
+    }
+
+
+def test_what_rightly_has_an_archives_name_is_no_error(tmp_path):
+    files = {
+        "libm.a": b"/* GNU ld script */\nGROUP ( libm-2.36.a libmvec.a )\n",
+        "universal.a": b"\xca\xfe\xba\xbe\0\0\0\2",
+        "lib/.wh.deleted.jar": b"",
+        "__MACOSX/._x.zip": b"\0\5\x16\7",
+        "empty.tar": tar({}),
+        "dates.csv": b"070701,12\n" * 20,
+    }
+    write(tmp_path, {"layer.tar": tar(files)})
+    assert list(details(walk(tmp_path, "layer.tar"), "skipped")) == ["layer.tar!" + name for name in files]
+
+
+def test_python_application(tmp_path):
+    write(tmp_path / "source", {"__main__.py": b"pass\n", **SMALL})
+    zipapp.create_archive(tmp_path / "source", tmp_path / "tool", "/usr/bin/env python3", compressed=True)
+    write(tmp_path, {"x.tar": tar({"tool": (tmp_path / "tool").read_bytes()})})
+    found = details(walk(tmp_path, "tool", "x.tar"), "file")
+    assert found == {**checksums(SMALL, "tool!"), **checksums(SMALL, "x.tar!tool!")}
+
+
+@pytest.mark.parametrize("options", [[], ["-fz"], ["-fd"]], ids=["plain", "zip64", "streamed"])
+def test_zip_made_by_info_zip(tmp_path, options):
+    write(tmp_path / "lib", SMALL)
+    run("zip", options, "-rz", "x.zip", "lib", input="a comment", cwd=tmp_path)
+    assert details(walk(tmp_path, "x.zip"), "file") == checksums(SMALL, "x.zip!lib/")
+
+
+@pytest.mark.parametrize("local_name", [b"a.s/", b"c.so"])
+def test_zip_whose_two_names_for_a_member_differ_is_an_error(tmp_path, local_name):
+    write(tmp_path, {"x.whl": zip_of(SMALL).replace(b"a.so", local_name, 1)})
+    assert "the header of a.so disagrees" in details(walk(tmp_path, "x.whl"), "error")["x.whl"]
+
+
+def test_zip_that_lists_one_member_twice_is_an_error(tmp_path):
+    whole = zip_of({"a.so": SMALL["a.so"]})
+    start, end = whole.rindex(b"PK\1\2"), whole.rindex(b"PK\5\6")
+    ending = b"PK\5\6" + struct.pack("<4H2IH", 0, 0, 2, 2, 2 * (end - start), start, 0)
+    write(tmp_path, {"x.zip": whole[:end] + whole[start:end] + ending})
+    assert "lists 2 members" in details(walk(tmp_path, "x.zip"), "error")["x.zip"]
+
+
+@pytest.mark.parametrize("file_type", [stat.S_IFDIR, stat.S_IFBLK, stat.S_IFLNK])
+def test_zip_member_is_not_hidden_by_its_type(tmp_path, file_type):
+    entry = zipfile.ZipInfo("a.so")
+    entry.external_attr = (file_type | 0o755) << 16
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w") as archive:
+        archive.writestr(entry, SMALL["a.so"])
+    write(tmp_path, {"x.whl": output.getvalue()})
+    assert "is no plain file" in details(walk(tmp_path, "x.whl"), "error")["x.whl"]
+
+
+@pytest.mark.parametrize("size", [10, 65_000, 65_290, 200_000])
+def test_initramfs_of_two_parts(tmp_path, size):
+    write(tmp_path, {"initrd": cpio({"microcode": b"\1" * size}) + bytes(size) + zstd(cpio(FILES))})
+    assert details(walk(tmp_path, "initrd"), "file") == checksums(FILES, "initrd!(appended)!")

@@ -91,3 +91,10 @@ def test_stored_waivers_load(tmp_path):
     report = audit_json(build_stored_files(tmp_path), "--waivers", STORED_WAIVERS, status=1)
     assert open_functions(report) == ["known", None]
     assert [waiver["line"] for waiver in report["unused_waivers"]] == [5]
+
+
+def test_a_stored_report_is_too_little_for_a_strict_gate(tmp_path):
+    """It does not name what was not audited, and its run had an error."""
+    assert "run the audit again" in elfvet("merge", STORED_REPORT, "--strict", status=2).stderr
+    result = elfvet("audit", build_stored_files(tmp_path), "--baseline", STORED_REPORT, "--strict", status=2)
+    assert "missing.so: No such file" in result.stderr

@@ -77,7 +77,8 @@ def test_allocations_of_the_program(folder, command):
         outcome, _ = starve(command, number, folder)
         status, report, messages, written = outcome
         if outcome != whole:
-            assert status == 2 and not written, f"allocation {number}"
+            # Memory may run out in the report on a file that is already whole.
+            assert status == 2 and written in ([], whole[-1]), f"allocation {number}"
             assert re.search("memory|allocat", report + str(messages), re.IGNORECASE), f"allocation {number}"
 
 

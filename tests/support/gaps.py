@@ -53,3 +53,17 @@ def open_findings(report):
 
 def open_functions(report):
     return [finding["function"] for finding in open_findings(report)]
+
+
+def open_rules(report):
+    return [finding["rule"] for finding in open_findings(report)]
+
+
+def messages_of(report, rule):
+    """By path, what the rule says about each file."""
+    return {
+        file["path"]: finding["message"]
+        for file in report["files"]
+        for finding in file["findings"]
+        if finding["rule"] == rule
+    }

@@ -2,19 +2,20 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "base/path.h"
 #include "cli/audit/check_options.h"
 #include "cli/audit/scan.h"
-#include "report/audit/path.h"
+#include "cli/directories.h"
 
-#include <sys/stat.h>
+#include <inttypes.h>
 
 static const struct option_spec option_debug_dir = {
 	.name = "debug-dir", .argument = "DIR", .help = "look here too for debug files with names and lines"};
 static const struct option_spec option_show_code = {
 	.name = "show-code", .help = "show the instructions around each finding (needs libLLVM)"};
-static const struct option_spec option_shard = {
-	.name = "shard", .argument = "K/N", .help = "audit part K of N of the files, for 'elfvet merge'"};
+static const struct option_spec option_shard = {.name = "shard",
+						.argument = "K/N",
+						.help = "audit part K of N of the files, for 'elfvet merge'",
+						.leaves_results = true};
 
 static bool parse_shard(const char *text, struct shard *shard)
 {
@@ -37,13 +38,6 @@ static bool read_shard(const struct invocation *invocation, struct shard *shard)
 	return false;
 }
 
-static bool is_directory(const char *path)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 /* `paths` has room for every option. */
 static struct debug_folders read_debug_folders(const struct invocation *invocation, const char **paths)
 {
@@ -59,34 +53,32 @@ static struct debug_folders read_debug_folders(const struct invocation *invocati
 	return (struct debug_folders){paths, count};
 }
 
-/* Leaves out a directory that an earlier one holds under another name, as its files are not read twice. */
-static void find_directories(const struct invocation *invocation, struct shard *shard)
+/* Baselines and waivers count by their text, since each machine may keep them in another place. */
+static void record_settings(const struct invocation *invocation, struct reporting *reporting,
+			    struct arena *arena)
 {
-	CLEANUP(arena_deinit) struct arena arena = {0};
-	VECTOR(const char *) resolved = {0};
+	string_list *settings = &reporting->report.shard.settings;
 
-	for (size_t i = 0; i < invocation->operand_count; i++) {
-		const char *operand = invocation->operands[i];
+	vector_push(settings, "elfvet " ELFVET_VERSION);
+	vector_for_each (given, &invocation->options) {
+		const struct option_spec *spec = given->spec;
 
-		if (!is_directory(operand))
+		if (spec->leaves_results)
 			continue;
-
-		AUTO_FREE char *real = path_resolve(operand);
-		bool is_new = real != NULL;
-
-		vector_for_each (earlier, &resolved)
-			is_new = is_new && !path_is_within(real, *earlier);
-		if (is_new) {
-			vector_push(&resolved, arena_string(&arena, real));
-			vector_push(&shard->directories, operand);
-		}
+		if (spec->names_input)
+			vector_push(settings, arena_format(arena, "--%s with the digest %" PRIx64, spec->name,
+							   reporting->gate_files_digest));
+		else if (given->value)
+			vector_push(settings, arena_format(arena, "--%s %s", spec->name, given->value));
+		else
+			vector_push(settings, arena_format(arena, "--%s", spec->name));
 	}
-	vector_deinit(&resolved);
 }
 
 static enum exit_code run_audit(const struct invocation *invocation)
 {
-	CLEANUP(reporting_deinit) struct reporting reporting = {0};
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	CLEANUP(reporting_deinit) struct reporting reporting = {.report.strictness = NOT_STRICT};
 	struct shard *shard = &reporting.report.shard;
 	AUTO_FREE const char **debug_paths = memory_zeroed(invocation->options.count, sizeof *debug_paths);
 	struct collect_options options = {
@@ -98,12 +90,13 @@ static enum exit_code run_audit(const struct invocation *invocation)
 		return EXIT_TROUBLE;
 	reporting.gate.required = options.audit.required;
 	reporting.gate.only_input = invocation->operand_count == 1 ? invocation->operands[0] : NULL;
-	find_directories(invocation, shard);
+	directories_find(invocation->operands, invocation->operand_count, &shard->directories);
 	if (!shard->count)
 		vector_for_each (directory, &shard->directories)
 			reporting_expect_files_in(&reporting, *directory);
 	if (!reporting_open(&reporting, invocation))
 		return EXIT_TROUBLE;
+	record_settings(invocation, &reporting, &arena);
 	scan_operands(invocation, &options, &reporting);
 	return reporting_finish(&reporting);
 }
@@ -120,7 +113,7 @@ const struct command command_audit = {
 	.last_format = FORMAT_HTML,
 	.options = (const struct option_spec *const[]){&option_checks, &option_require, &option_auth_traps,
 						       &option_guard_size, &option_no_shortcuts,
-						       &option_min_coverage, &option_baseline,
+						       &option_min_coverage, &option_strict, &option_baseline,
 						       &option_waivers, &option_debug_dir, &option_show_code,
 						       &option_all, &option_shard, &option_output, NULL},
 	.run = run_audit,

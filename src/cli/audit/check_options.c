@@ -14,7 +14,8 @@ const struct option_spec option_guard_size = {
 	.help = "the stack's guard (default: 65536 on AArch64, 4096 on x86-64)"};
 const struct option_spec option_no_shortcuts = {
 	.name = "no-shortcuts",
-	.help = "take the long way everywhere, to test that the report stays the same"};
+	.help = "take the long way everywhere, to test that the report stays the same",
+	.leaves_results = true};
 
 /* Lists add up when the option is repeated. */
 static bool read_checks(const struct invocation *invocation, const struct option_spec *spec, check_set *set)

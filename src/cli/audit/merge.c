@@ -1,9 +1,10 @@
 #include "cli/audit/commands.h"
 
-#include "base/mapping.h"
 #include "base/memory.h"
 #include "base/sorted.h"
 #include "cli/audit/reporting.h"
+#include "input/text_file.h"
+#include "report/audit/identity.h"
 #include "report/audit/saved.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@
 struct source {
 	const char *path;
 	struct saved_report saved;
-	struct mapping mapping;
+	struct text_file text;
 	bool readable;
 	struct error error; /* if it is not */
 };
@@ -23,8 +24,8 @@ struct merge {
 
 static void open_source(struct source *source)
 {
-	source->readable = mapping_open(&source->mapping, source->path, &source->error) &&
-			   saved_open(&source->saved, source->mapping.bytes, &source->error);
+	source->readable = text_file_open(&source->text, source->path, &source->error) &&
+			   saved_open(&source->saved, source->text.bytes, &source->error);
 }
 
 static void merge_deinit(struct merge *merge)
@@ -32,7 +33,7 @@ static void merge_deinit(struct merge *merge)
 	reporting_deinit(&merge->reporting);
 	vector_for_each (source, &merge->sources) {
 		saved_close(&source->saved);
-		mapping_close(&source->mapping);
+		text_file_close(&source->text);
 	}
 	vector_deinit(&merge->sources);
 }
@@ -52,20 +53,43 @@ static bool is_shard(const struct source *source)
 	return source->readable && source->saved.shard.count;
 }
 
+/* A setting of `shard` that `other` lacks, or NULL. */
+static const char *find_extra_setting(const struct shard *shard, const struct shard *other)
+{
+	vector_for_each (setting, &shard->settings) {
+		bool is_shared = false;
+
+		vector_for_each (other_setting, &other->settings)
+			is_shared |= strcmp(*setting, *other_setting) == 0;
+		if (!is_shared)
+			return *setting;
+	}
+	return NULL;
+}
+
 /* Refuses a shard that cannot be part of the same run as `first`. `seen` has a flag for each index. */
 static void admit_shard(struct source *source, const struct source *first, bool *seen)
 {
 	const struct shard *shard = &source->saved.shard;
+	const char *extra = find_extra_setting(shard, &first->saved.shard);
+	const char *lacking = find_extra_setting(&first->saved.shard, shard);
 
 	if (shard->count != first->saved.shard.count)
 		source->readable = error_set(&source->error,
 					     "this is one of %" PRIu64 " shards, but %s is one of %" PRIu64,
 					     shard->count, first->path, first->saved.shard.count);
 	else if (shard->digest != first->saved.shard.digest)
-		source->readable = error_set(&source->error,
-					     "this shard saw other files than %s did; give all the same "
-					     "operands, and write them outside those",
-					     first->path);
+		source->readable = error_set(
+			&source->error,
+			"this shard saw other files than %s did, or another build of them; give all the same "
+			"operands, and write them outside those",
+			first->path);
+	else if (extra)
+		source->readable = error_set(&source->error, "this shard was made with '%s', and %s was not",
+					     extra, first->path);
+	else if (lacking)
+		source->readable = error_set(&source->error, "%s was made with '%s', and this shard was not",
+					     first->path, lacking);
 	else if (seen[shard->index])
 		source->readable = error_set(&source->error, "shard %" PRIu64 "/%" PRIu64 " is given twice",
 					     shard->index, shard->count);
@@ -132,12 +156,9 @@ static void add_sources(struct merge *merge)
 	}
 }
 
-static bool lists_as_unused(const struct saved_report *saved, const struct unused_waiver *waiver)
+static uint64_t waiver_key(const struct unused_waiver *waiver)
 {
-	vector_for_each (listed, &saved->unused_waivers)
-		if (listed->line == waiver->line && strcmp(listed->text, waiver->text) == 0)
-			return true;
-	return false;
+	return identity_combine(identity_of_text(waiver->text), waiver->line);
 }
 
 static bool had_waivers(const struct source *source)
@@ -148,15 +169,63 @@ static bool had_waivers(const struct source *source)
 /* A waiver stays unused if no report that was made with waivers used it. */
 static void keep_unused_waivers(struct merge *merge, const struct saved_report *first)
 {
-	merge->reporting.report.has_waivers = true;
-	vector_for_each (waiver, &first->unused_waivers) {
-		bool unused = true;
+	CLEANUP(map_deinit) struct map unused_in = {0}; /* how many of the reports in a row list a waiver */
+	uint64_t reports = 0;
 
-		vector_for_each (source, &merge->sources)
-			unused = unused && (!had_waivers(source) || lists_as_unused(&source->saved, waiver));
-		if (unused)
-			vector_push(&merge->reporting.report.unused_waivers, *waiver);
+	vector_for_each (source, &merge->sources) {
+		if (!had_waivers(source))
+			continue;
+		vector_for_each (waiver, &source->saved.unused_waivers) {
+			uint64_t *count = map_insert(&unused_in, waiver_key(waiver));
+
+			*count += *count == reports;
+		}
+		reports++;
 	}
+	merge->reporting.report.has_waivers = true;
+	vector_for_each (waiver, &first->unused_waivers)
+		if (*map_insert(&unused_in, waiver_key(waiver)) == reports)
+			vector_push(&merge->reporting.report.unused_waivers, *waiver);
+}
+
+static enum strictness shared_strictness(const struct merge *merge)
+{
+	enum strictness least = STRICT;
+
+	vector_for_each (source, &merge->sources)
+		if (source->readable)
+			least = MIN(least, source->saved.strictness);
+	return least;
+}
+
+static bool is_shard_with_baseline(const struct source *source)
+{
+	vector_for_each (setting, &source->saved.shard.settings)
+		if (string_starts_with(*setting, "--baseline "))
+			return true;
+	return false;
+}
+
+/* Refuses to be strict with reports that do not say all that they left out. */
+static bool may_be_strict(const struct merge *merge, const struct invocation *invocation)
+{
+	vector_for_each (source, &merge->sources) {
+		const char *obstacle = NULL;
+
+		if (!source->readable ||
+		    (!invocation_has(invocation, &option_strict) && source->saved.strictness != STRICT))
+			continue;
+		if (source->saved.strictness == STRICTNESS_UNKNOWN)
+			obstacle = "this report does not name what was not audited; run the audit again";
+		else if (is_shard_with_baseline(source) && !invocation_has(invocation, &option_baseline))
+			obstacle =
+				"a shard cannot tell which files have vanished; give --baseline to merge too";
+		if (obstacle) {
+			cli_fail("%s: --strict: %s", source->path, obstacle);
+			return false;
+		}
+	}
+	return true;
 }
 
 static enum exit_code run_merge(const struct invocation *invocation)
@@ -167,7 +236,8 @@ static enum exit_code run_merge(const struct invocation *invocation)
 		vector_push(&merge.sources, (struct source){.path = invocation->operands[i]});
 		open_source(vector_last(&merge.sources));
 	}
-	if (!reporting_open(&merge.reporting, invocation))
+	merge.reporting.report.strictness = shared_strictness(&merge);
+	if (!may_be_strict(&merge, invocation) || !reporting_open(&merge.reporting, invocation))
 		return EXIT_TROUBLE;
 	add_sources(&merge);
 	vector_for_each (source, &merge.sources)
@@ -185,7 +255,7 @@ const struct command command_merge = {
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,
 	.last_format = FORMAT_HTML,
-	.options = (const struct option_spec *const[]){&option_min_coverage, &option_baseline,
+	.options = (const struct option_spec *const[]){&option_min_coverage, &option_strict, &option_baseline,
 						       &option_waivers, &option_all, &option_output, NULL},
 	.run = run_merge,
 };

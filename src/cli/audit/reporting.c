@@ -1,12 +1,14 @@
 #include "cli/audit/reporting.h"
 
-#include "base/mapping.h"
-#include "report/audit/path.h"
+#include "cli/directories.h"
+#include "input/text_file.h"
 
 #include <inttypes.h>
 
 const struct option_spec option_min_coverage = {
 	.name = "min-coverage", .argument = "PERCENT", .help = "fail when less of a file's code was checked"};
+const struct option_spec option_strict = {
+	.name = "strict", .help = "fail too on what was not audited, and on files that left the baseline"};
 const struct option_spec option_baseline = {
 	.name = "baseline",
 	.argument = "REPORT",
@@ -16,8 +18,9 @@ const struct option_spec option_waivers = {.name = "waivers",
 					   .argument = "FILE",
 					   .help = "accept the findings that FILE lists",
 					   .names_input = true};
-const struct option_spec option_all = {
-	.name = "all", .help = "list every finding, unchecked range and skipped file in text"};
+const struct option_spec option_all = {.name = "all",
+				       .help = "list every finding, unchecked range and skipped file in text",
+				       .leaves_results = true};
 
 static bool read_min_coverage(const struct invocation *invocation, double *percent)
 {
@@ -35,18 +38,42 @@ static bool read_min_coverage(const struct invocation *invocation, double *perce
 	return false;
 }
 
-static bool load_gate_file(struct gate *gate, const struct given_option *given)
+/* A report that was made with --strict has had its coverage judged, perhaps by a lower demand. */
+static void read_strict(struct reporting *reporting, const struct invocation *invocation)
 {
-	CLEANUP(mapping_close) struct mapping mapping = {0};
+	struct gate *gate = &reporting->gate;
+
+	if (invocation_has(invocation, &option_strict) && reporting->report.strictness == NOT_STRICT) {
+		reporting->report.strictness = STRICT;
+		gate->coverage_is_implied = !invocation_has(invocation, &option_min_coverage);
+	}
+	if (gate->coverage_is_implied)
+		gate->min_coverage = 100;
+	gate->strict = reporting->report.strictness == STRICT;
+}
+
+static bool load_baseline(struct gate *gate, struct span text, struct error *error)
+{
+	CLEANUP(saved_close) struct saved_report saved = {0};
+
+	return saved_open(&saved, text, error) && baseline_load(&gate->baseline, &saved, gate->strict, error);
+}
+
+static bool load_gate_file(struct reporting *reporting, const struct given_option *given)
+{
+	struct gate *gate = &reporting->gate;
+	CLEANUP(text_file_close) struct text_file text = {0};
 	struct error error;
-	bool loaded = mapping_open(&mapping, given->value, &error);
+	bool loaded = text_file_open(&text, given->value, &error);
 
 	if (loaded && given->spec == &option_baseline)
-		loaded = baseline_load(&gate->baseline, mapping.bytes, &error);
+		loaded = load_baseline(gate, text.bytes, &error);
 	else if (loaded)
-		loaded = waivers_load(&gate->waivers, given->value, mapping.bytes, &error);
+		loaded = waivers_load(&gate->waivers, given->value, text.bytes, &error);
 	if (!loaded)
 		cli_fail("%s: %s", given->value, error.message);
+	reporting->gate_files_digest =
+		hash_bytes(reporting->gate_files_digest, text.bytes.data, text.bytes.size);
 	return loaded;
 }
 
@@ -62,10 +89,11 @@ bool reporting_open(struct reporting *reporting, const struct invocation *invoca
 
 	if (!read_min_coverage(invocation, &reporting->gate.min_coverage))
 		return false;
+	read_strict(reporting, invocation);
 	vector_for_each (given, &invocation->options) {
 		bool is_gate_file = given->spec == &option_baseline || given->spec == &option_waivers;
 
-		if (is_gate_file && !load_gate_file(&reporting->gate, given))
+		if (is_gate_file && !load_gate_file(reporting, given))
 			return false;
 	}
 	if (!output_open_report(&reporting->output, invocation))
@@ -84,19 +112,8 @@ void reporting_expect_files_in(struct reporting *reporting, const char *director
 	vector_push(&reporting->barren_directories, directory);
 }
 
-static void credit_directories(struct reporting *reporting, const char *path)
-{
-	size_t kept = 0;
-
-	vector_for_each (directory, &reporting->barren_directories)
-		if (!path_is_within(path, *directory))
-			reporting->barren_directories.items[kept++] = *directory;
-	reporting->barren_directories.count = kept;
-}
-
 static void write_record(struct reporting *reporting, struct file_record *file)
 {
-	gate_judge(&reporting->gate, file);
 	totals_add(&reporting->report.totals, file);
 	reporting->writer->file(&reporting->report, file);
 	if (file->warning)
@@ -108,7 +125,8 @@ static void write_record(struct reporting *reporting, struct file_record *file)
 void reporting_add(struct reporting *reporting, struct file_record *file)
 {
 	if (file->status != FILE_SKIPPED)
-		credit_directories(reporting, file->path);
+		directories_drop_holders(&reporting->barren_directories, file->path);
+	gate_judge(&reporting->gate, file);
 	write_record(reporting, file);
 	record_deinit(file);
 }
@@ -119,6 +137,18 @@ void reporting_add_error(struct reporting *reporting, const char *path, uint64_t
 		.path = path, .ordinal = ordinal, .status = FILE_ERROR, .message = message};
 
 	write_record(reporting, &file);
+}
+
+static void report_vanished_files(struct reporting *reporting)
+{
+	const struct baseline *baseline = &reporting->gate.baseline;
+
+	for (size_t i = 0; i < baseline->files.count; i++) {
+		CLEANUP(record_deinit) struct file_record file = {0};
+
+		if (gate_judge_vanished(&reporting->gate, i, &file))
+			write_record(reporting, &file);
+	}
 }
 
 static void list_unused_waivers(struct reporting *reporting)
@@ -148,6 +178,9 @@ enum exit_code reporting_finish(struct reporting *reporting)
 {
 	vector_for_each (directory, &reporting->barren_directories)
 		reporting_add_error(reporting, *directory, 0, "the directory holds no machine code to check");
+	/* What one shard does not see, another may. */
+	if (!reporting->report.shard.count)
+		report_vanished_files(reporting);
 	list_unused_waivers(reporting);
 	reporting->writer->end(&reporting->report);
 	return output_commit(&reporting->output, exit_code_of(&reporting->report.totals));
@@ -158,6 +191,7 @@ void reporting_deinit(struct reporting *reporting)
 	output_discard(&reporting->output);
 	gate_deinit(&reporting->gate);
 	vector_deinit(&reporting->report.shard.directories);
+	vector_deinit(&reporting->report.shard.settings);
 	vector_deinit(&reporting->report.unused_waivers);
 	vector_deinit(&reporting->barren_directories);
 }

@@ -6,18 +6,21 @@
 #include "report/audit/writer.h"
 
 extern const struct option_spec option_min_coverage;
+extern const struct option_spec option_strict;
 extern const struct option_spec option_baseline;
 extern const struct option_spec option_waivers;
 extern const struct option_spec option_all;
 
-/* Start from zero. Before opening it, the caller may set `gate.required` and `report.shard`. */
+/* Start from zero. Before opening it, set `report.strictness`, and perhaps `gate.required` and
+ * `report.shard`. */
 struct reporting {
 	struct gate gate;
 	struct report report;
 	const struct report_writer *writer;
 	struct output output;
 	/* Operands that nothing has come from yet. */
-	VECTOR(const char *) barren_directories;
+	string_list barren_directories;
+	uint64_t gate_files_digest; /* of the baselines and waivers */
 };
 
 /* Reads the options above, and opens the output. Reports a failure itself. */

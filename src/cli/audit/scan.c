@@ -25,8 +25,8 @@ struct disk_file {
 	uint64_t ordinal;
 	char *path;
 	bool must_hold_code; /* it is an operand, and all its members so far were skipped */
-	char *example;       /* what the first of them is, or better the first ELF file */
-	bool example_is_elf;
+	char *example;       /* what the first of them is, or better the first with code */
+	bool example_is_code;
 };
 
 struct scan {
@@ -54,13 +54,9 @@ static void run_job(void *context, unsigned worker, size_t index)
 	(void)worker;
 	record->path = record_string(record, item->path);
 	record->ordinal = item->ordinal;
-	if (item->kind == WALK_FILE)
-		collect_file(record, item->bytes, item->member ? NULL : item->path, &scan->options);
-	else
-		record_set_unchecked(record, item->kind == WALK_ERROR ? FILE_ERROR : FILE_SKIPPED,
-				     item->message);
+	collect_file(record, item, &scan->options);
 	if (item->named && job->is_elf && record->status == FILE_SKIPPED)
-		record->status = FILE_ERROR;
+		record_set_unchecked(record, FILE_ERROR, record->message);
 	walk_item_deinit(&job->item);
 }
 
@@ -85,6 +81,7 @@ static void follow_disk_file(struct scan *scan, const struct job *job)
 {
 	const struct file_record *record = &job->record;
 	struct disk_file *file = &scan->current;
+	bool is_code = job->is_elf || record->findings.count;
 
 	if (!file->path || file->ordinal != record->ordinal) {
 		finish_disk_file(scan);
@@ -94,10 +91,10 @@ static void follow_disk_file(struct scan *scan, const struct job *job)
 		file->must_hold_code = job->in_named_archive;
 	}
 	file->must_hold_code &= record->status == FILE_SKIPPED;
-	if (file->must_hold_code && (!file->example || (job->is_elf && !file->example_is_elf))) {
+	if (file->must_hold_code && (!file->example || (is_code && !file->example_is_code))) {
 		memory_free(file->example);
 		file->example = memory_string(record->message);
-		file->example_is_elf = job->is_elf;
+		file->example_is_code = is_code;
 	}
 }
 
@@ -158,6 +155,7 @@ void scan_operands(const struct invocation *invocation, const struct collect_opt
 	struct shard *shard = &reporting->report.shard;
 	struct stat own_report;
 	struct walk_options walk_options = {
+		.looks_for_code = true,
 		.shard_index = shard->count ? shard->index - 1 : 0,
 		.shard_count = shard->count,
 		.ignored = fstat(fileno(reporting->report.stream), &own_report) == 0 ? &own_report : NULL,

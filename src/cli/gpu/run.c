@@ -1,6 +1,7 @@
 #include "cli/gpu/run.h"
 
 #include "base/memory.h"
+#include "cli/directories.h"
 
 /* The state of one walk. */
 struct visit {
@@ -17,10 +18,9 @@ struct visit {
 
 bool gpu_run_start(struct gpu_run *run, const struct invocation *invocation, const char *report_path)
 {
-	*run = (struct gpu_run){
-		.invocation = invocation, .kernel_filter.invocation = invocation, .output.stream = stdout};
+	*run = (struct gpu_run){.invocation = invocation, .kernel_filter.invocation = invocation};
 	if (!gpu_read_devices(invocation, &run->devices) ||
-	    (report_path && !output_open(&run->output, invocation, report_path, OUTPUT_PLAIN_MODE))) {
+	    !output_open_report_at(&run->output, invocation, report_path)) {
 		vector_deinit(&run->devices.list);
 		return false;
 	}
@@ -120,7 +120,9 @@ void gpu_run_walk(struct gpu_run *run, char *const *paths, size_t count, gpu_fil
 	struct walk *walk =
 		walk_create(paths, count, &(struct walk_options){.wanted = gpu_file_is_candidate});
 	struct visit visit = {.run = run, .handle = handle, .ordinal = UINT64_MAX};
+	string_list barren = {0};
 
+	directories_find(paths, count, &barren);
 	for (struct walk_item item; walk_next(walk, &item); walk_item_deinit(&item)) {
 		if (item.ordinal != visit.ordinal) {
 			end_archive(&visit);
@@ -133,11 +135,17 @@ void gpu_run_walk(struct gpu_run *run, char *const *paths, size_t count, gpu_fil
 		size_t before = visit.found + visit.failed;
 
 		visit_item(&visit, &item);
-		if (visit.found + visit.failed != before)
+		if (visit.found + visit.failed != before) {
 			forget_archive(&visit);
+			directories_drop_holders(&barren, item.path);
+		}
 	}
 	end_archive(&visit);
 	walk_destroy(walk);
+	if (visit.found + visit.failed != 0)
+		vector_for_each (directory, &barren)
+			fail_file(&visit, *directory, "no file holds GPU code");
+	vector_deinit(&barren);
 
 	if (visit.found + visit.failed == 0) {
 		run->code = cli_fail("%s%s: no file holds GPU code", paths[0],

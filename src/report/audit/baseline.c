@@ -2,92 +2,50 @@
 
 #include "base/memory.h"
 #include "report/audit/identity.h"
-#include "report/audit/path.h"
 #include "report/audit/rules.h"
-#include "report/audit/saved.h"
-
-/* Tails of more parts than this tell no more files apart, and would cost quadratic time. */
-enum {
-	MOST_TAIL_PARTS = 32
-};
 
 struct known_file {
+	const char *path;
 	size_t first_finding;
 	size_t finding_count;
-	check_set in_use; /* the protections that it had */
+	check_set in_use;      /* the protections that it had */
+	bool is_accounted_for; /* by an earlier report with its path too, or by a record that it vanished */
+
+	/* How close the paths of the new run came to its own; 0 if none matched. */
+	uint64_t closest_checked;
+	uint64_t closest_unchecked;
+	const char *unchecked_because; /* of the latter */
 };
 
-/* What a finding is recognised by. */
-struct known_finding {
-	uint64_t rule; /* with the severity: a note does not excuse an error */
-	uint64_t name; /* 0 without a symbol */
-	uint64_t shape;
-	uint64_t offset; /* in its function */
-	bool matched;
+/* The files of a group of paths. As it is not known which of them a new file is, they answer together. */
+struct namesakes {
+	struct finding_pool findings;
+	check_set in_use;              /* by any of them */
+	uint64_t lacking[MOST_CHECKS]; /* how many more files may lack each protection */
+	size_t claimed;                /* the members before this one have a successor */
 };
 
-/* Chains hold positions plus one, so that 0 ends them. */
-struct file_link {
-	size_t file;
-	size_t next;
-};
-
-typedef VECTOR(struct known_finding *) finding_list;
-
-static struct known_finding describe(const struct finding_record *finding)
+/* What was not looked at is never known to be harmless. */
+static bool may_be_covered(const struct finding_record *finding)
 {
-	return (struct known_finding){
-		.rule = identity_combine(identity_of_text(finding->rule), finding->severity),
-		.name = finding->function ? identity_of_function(finding->function) : 0,
-		.shape = finding->function_shape,
-		.offset = finding->place.location.address - finding->function_location.address,
+	return strcmp(finding->rule, rule_low_coverage.id) != 0 &&
+	       strcmp(finding->rule, rule_unaudited.id) != 0;
+}
+
+static void add_file(struct baseline *baseline, const struct file_record *file, size_t first_of_report)
+{
+	uint64_t *first_with_path = map_insert(&baseline->files_by_path, identity_of_text(file->path));
+	struct known_file known = {
+		.path = arena_string(&baseline->arena, file->path),
+		.first_finding = baseline->findings.count,
+		.is_accounted_for = *first_with_path && *first_with_path <= first_of_report,
 	};
-}
 
-enum tail_form {
-	WHOLE_PATH,
-	EXACT_TAIL,
-	VERSIONLESS_TAIL,
-};
-
-/* The keys that a file is looked up by, the most telling first. */
-struct tails {
-	uint64_t hashes[1 + 2 * MOST_TAIL_PARTS];
-	size_t count;
-};
-
-static struct tails tails_of(const char *path)
-{
-	struct tails tails = {.hashes = {identity_combine(identity_of_text(path), WHOLE_PATH)}, .count = 1};
-	size_t parts = 0;
-
-	for (const char *tail = path; tail; tail = path_next_part(tail))
-		parts++;
-	for (const char *tail = path; tail; tail = path_next_part(tail), parts--) {
-		if (parts > MOST_TAIL_PARTS)
-			continue;
-		tails.hashes[tails.count++] = identity_combine(identity_of_text(tail), EXACT_TAIL);
-		tails.hashes[tails.count++] = identity_combine(identity_of_path(tail), VERSIONLESS_TAIL);
-	}
-	return tails;
-}
-
-static void link_file(struct baseline *baseline, uint64_t hash)
-{
-	uint64_t *chain = map_insert(&baseline->files_by_tail, hash);
-
-	vector_push(&baseline->links, (struct file_link){baseline->files.count, *chain});
-	*chain = baseline->links.count;
-}
-
-static void add_file(struct baseline *baseline, const struct file_record *file)
-{
-	struct known_file known = {.first_finding = baseline->findings.count};
-	struct tails tails = tails_of(file->path);
-
+	if (!*first_with_path)
+		*first_with_path = baseline->files.count + 1;
 	vector_for_each (finding, &file->findings)
-		if (strcmp(finding->rule, rule_low_coverage.id) != 0)
-			vector_push(&baseline->findings, describe(finding));
+		if (may_be_covered(finding))
+			vector_push(&baseline->findings, known_finding_of(finding));
 	known.finding_count = baseline->findings.count - known.first_finding;
 	for (size_t i = 0; i < check_count; i++) {
 		enum check_status status = record_check_status(file, checks[i]->name);
@@ -95,164 +53,168 @@ static void add_file(struct baseline *baseline, const struct file_record *file)
 		if (status == CHECK_CLEAN || status == CHECK_FINDINGS || status == CHECK_INCOMPLETE)
 			known.in_use |= (check_set)1 << i;
 	}
-	for (size_t i = 0; i < tails.count; i++)
-		link_file(baseline, tails.hashes[i]);
+	path_matcher_add(&baseline->paths, file->path);
 	vector_push(&baseline->files, known);
 }
 
-bool baseline_load(struct baseline *baseline, struct span report, struct error *error)
+bool baseline_load(struct baseline *baseline, const struct saved_report *report, bool strict,
+		   struct error *error)
 {
-	CLEANUP(saved_close) struct saved_report saved = {0};
+	size_t files_before = baseline->files.count;
+	bool is_whole = true;
 
-	if (!saved_open(&saved, report, error))
-		return false;
-	vector_for_each (entry, &saved.entries) {
+	vector_for_each (entry, &report->entries) {
 		CLEANUP(record_deinit) struct file_record file = {0};
 
 		saved_read(entry, &file);
 		if (file.status == FILE_CHECKED)
-			add_file(baseline, &file);
+			add_file(baseline, &file, files_before);
+		if (file.status == FILE_ERROR && is_whole)
+			is_whole = error_set(error, "a run that failed cannot be a baseline (%s: %s)",
+					     file.path, file.message);
 	}
-	return true;
+	/* Release 0.1 took such reports, so its own still serve for the files that they have. */
+	return is_whole ||
+	       (report->strictness == STRICTNESS_UNKNOWN && !strict && baseline->files.count > files_before);
 }
 
-/* The chain of the files that share the most of `path`; 0 if none does. */
-static size_t find_files(const struct baseline *baseline, const char *path, bool alone)
+static void add_namesake(struct baseline *baseline, struct namesakes *namesakes,
+			 const struct known_file *known)
 {
-	struct tails tails = tails_of(path);
-
-	for (size_t i = 0; i < tails.count; i++) {
-		const uint64_t *chain = map_find(&baseline->files_by_tail, tails.hashes[i]);
-
-		if (chain)
-			return *chain;
-	}
-	/* The first link is a whole chain, of the first file. */
-	return alone && baseline->files.count == 1 ? 1 : 0;
+	for (size_t i = known->finding_count; i-- > 0;)
+		finding_pool_add(&namesakes->findings, &baseline->findings.items[known->first_finding + i]);
+	namesakes->in_use |= known->in_use;
+	for (size_t i = 0; i < check_count; i++)
+		namesakes->lacking[i] += !(known->in_use >> i & 1);
 }
 
-/* One way to pair old findings with new ones. */
-struct pass {
-	bool by_name;
-	bool by_shape;
-	bool by_offset;
-	bool (*takes_old)(const struct known_finding *finding);
-	bool (*takes_new)(const struct known_finding *finding);
-};
-
-static bool any(const struct known_finding *finding)
+/* They are gathered once, so that each new file costs only as much as its own findings. */
+static struct namesakes *namesakes_of(struct baseline *baseline, const struct path_group *group)
 {
-	(void)finding;
-	return true;
-}
+	uint64_t *position = map_insert(&baseline->namesakes_by_group, group->key);
 
-static bool named(const struct known_finding *finding)
-{
-	return finding->name != 0;
-}
+	if (!*position) {
+		vector_push(&baseline->namesakes, (struct namesakes){0});
+		*position = baseline->namesakes.count;
+		for (size_t i = group->members.count; i-- > 0;) {
+			const struct known_file *known = &baseline->files.items[group->members.items[i]];
 
-static bool unnamed(const struct known_finding *finding)
-{
-	return finding->name == 0;
-}
-
-/* The surest first, so that what is left over is the gap that is really new. */
-static const struct pass passes[] = {
-	{.by_name = true, .by_shape = true, .by_offset = true, .takes_old = any, .takes_new = any},
-	{.by_name = true, .by_offset = true, .takes_old = named, .takes_new = named},
-	{.by_name = true, .takes_old = named, .takes_new = named},
-	{.by_shape = true, .takes_old = unnamed, .takes_new = any},
-	{.by_shape = true, .takes_old = any, .takes_new = unnamed},
-};
-
-static uint64_t key_of(const struct known_finding *finding, const struct pass *pass)
-{
-	uint64_t key = identity_combine(finding->rule, pass->by_name ? finding->name : 0);
-
-	key = identity_combine(key, pass->by_shape ? finding->shape : 0);
-	return identity_combine(key, pass->by_offset ? finding->offset : 0);
-}
-
-static void run_pass(const struct pass *pass, const finding_list *old, struct known_finding *new,
-		     size_t new_count)
-{
-	CLEANUP(map_deinit) struct map chains = {0};
-	AUTO_FREE size_t *next = memory_zeroed(old->count, sizeof *next);
-
-	for (size_t i = old->count; i-- > 0;) {
-		if (old->items[i]->matched || !pass->takes_old(old->items[i]))
-			continue;
-
-		uint64_t *chain = map_insert(&chains, key_of(old->items[i], pass));
-
-		next[i] = *chain;
-		*chain = i + 1;
-	}
-	for (size_t i = 0; i < new_count; i++) {
-		uint64_t *chain = map_find(&chains, key_of(&new[i], pass));
-
-		if (new[i].matched || !pass->takes_new(&new[i]) || !chain || !*chain)
-			continue;
-		new[i].matched = old->items[*chain - 1]->matched = true;
-		*chain = next[*chain - 1];
-	}
-}
-
-static void suppress_known(struct file_record *file, const finding_list *old)
-{
-	size_t count = file->findings.count;
-	AUTO_FREE struct known_finding *new = memory_zeroed(count, sizeof *new);
-
-	for (size_t i = 0; i < count; i++)
-		new[i] = describe(&file->findings.items[i]);
-	for (size_t i = 0; i < ARRAY_LENGTH(passes); i++)
-		run_pass(&passes[i], old, new, count);
-	for (size_t i = 0; i < count; i++) {
-		struct finding_record *finding = &file->findings.items[i];
-
-		if (new[i].matched && !finding->suppression) {
-			finding->suppression = SUPPRESSED_BY_BASELINE;
-			finding->suppression_reason = "already in the baseline";
+			/* What was mended in one file must not pay for a gap in its sibling. */
+			if (!known->closest_checked)
+				add_namesake(baseline, vector_last(&baseline->namesakes), known);
 		}
 	}
+	return &baseline->namesakes.items[*position - 1];
 }
 
-static void report_lost_protections(struct file_record *file, check_set were_in_use)
+static void judge_against(struct namesakes *namesakes, struct file_record *file)
 {
+	finding_pool_cover(&namesakes->findings, file);
 	for (size_t i = 0; i < check_count; i++) {
-		if (!(were_in_use >> i & 1) || record_check_status(file, checks[i]->name) != CHECK_ABSENT)
+		if (!(namesakes->in_use >> i & 1) ||
+		    record_check_status(file, checks[i]->name) != CHECK_ABSENT)
 			continue;
+		if (namesakes->lacking[i]) {
+			namesakes->lacking[i]--;
+			continue;
+		}
 
 		AUTO_FREE char *message = memory_format(
 			"the file used %s in the baseline, and no longer does", checks[i]->name);
 
-		record_add_error(file, &rule_lost_protection, message);
+		record_add_finding(file, &rule_lost_protection, message);
+	}
+}
+
+static void succeed_file(struct baseline *baseline, size_t index, uint64_t closeness,
+			 struct file_record *file)
+{
+	struct known_file *known = &baseline->files.items[index];
+	struct namesakes only = {0};
+
+	if (closeness < known->closest_checked)
+		return;
+	add_namesake(baseline, &only, known);
+	judge_against(&only, file);
+	finding_pool_deinit(&only.findings);
+	known->closest_checked = closeness;
+}
+
+static void succeed_one_of(struct baseline *baseline, struct path_match match, struct file_record *file)
+{
+	struct namesakes *namesakes = namesakes_of(baseline, match.group);
+
+	judge_against(namesakes, file);
+	while (namesakes->claimed < match.group->members.count) {
+		struct known_file *known =
+			&baseline->files.items[match.group->members.items[namesakes->claimed++]];
+
+		if (!known->closest_checked) {
+			known->closest_checked = match.closeness;
+			return;
+		}
+	}
+}
+
+static void note_unchecked(struct baseline *baseline, struct path_match match, const struct file_record *file)
+{
+	struct known_file *known = &baseline->files.items[match.group->members.items[0]];
+
+	if (record_has_finding(file, &rule_vanished)) {
+		known->is_accounted_for = true;
+	} else if (match.closeness > known->closest_unchecked) {
+		known->closest_unchecked = match.closeness;
+		known->unchecked_because = arena_string(&baseline->arena, file->message);
 	}
 }
 
 void baseline_apply(struct baseline *baseline, struct file_record *file, bool alone)
 {
-	size_t chain = find_files(baseline, file->path, alone);
-	check_set were_in_use = chain ? ~(check_set)0 : 0;
-	finding_list old = {0};
+	struct path_match match = path_matcher_find(&baseline->paths, file->path);
+	size_t candidates = match.group ? match.group->members.count : 0;
 
-	for (; chain; chain = baseline->links.items[chain - 1].next) {
-		const struct known_file *known =
-			&baseline->files.items[baseline->links.items[chain - 1].file];
-
-		were_in_use &= known->in_use;
-		for (size_t i = 0; i < known->finding_count; i++)
-			vector_push(&old, &baseline->findings.items[known->first_finding + i]);
+	if (file->status != FILE_CHECKED) {
+		if (candidates == 1)
+			note_unchecked(baseline, match, file);
+	} else if (candidates > 1) {
+		succeed_one_of(baseline, match, file);
+	} else if (candidates == 1) {
+		succeed_file(baseline, match.group->members.items[0], match.closeness, file);
+	} else if (alone && baseline->files.count == 1) {
+		succeed_file(baseline, 0, UINT64_MAX, file);
 	}
-	suppress_known(file, &old);
-	report_lost_protections(file, were_in_use);
-	vector_deinit(&old);
+}
+
+bool baseline_describe_vanished(const struct baseline *baseline, size_t index, struct file_record *file)
+{
+	const struct known_file *known = &baseline->files.items[index];
+
+	if (known->is_accounted_for)
+		return false;
+	/* A look-alike elsewhere does not stand in for a file that is still there, but broken. */
+	if (known->closest_checked && known->closest_checked >= known->closest_unchecked)
+		return false;
+
+	AUTO_FREE char *message =
+		known->unchecked_because
+			? memory_format("checked in the baseline, but not now: %s", known->unchecked_because)
+			: memory_string("checked in the baseline, but now gone");
+
+	file->path = known->path;
+	record_set_unchecked(file, FILE_SKIPPED, message);
+	record_add_finding(file, &rule_vanished, message);
+	return true;
 }
 
 void baseline_deinit(struct baseline *baseline)
 {
+	vector_for_each (namesakes, &baseline->namesakes)
+		finding_pool_deinit(&namesakes->findings);
+	vector_deinit(&baseline->namesakes);
+	map_deinit(&baseline->namesakes_by_group);
+	map_deinit(&baseline->files_by_path);
+	path_matcher_deinit(&baseline->paths);
 	vector_deinit(&baseline->files);
 	vector_deinit(&baseline->findings);
-	map_deinit(&baseline->files_by_tail);
-	vector_deinit(&baseline->links);
+	arena_deinit(&baseline->arena);
 }

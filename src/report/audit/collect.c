@@ -4,11 +4,11 @@
 #include "base/text.h"
 #include "elf/note.h"
 #include "report/audit/listing.h"
+#include "report/audit/unaudited.h"
 
 struct collector {
 	struct file_record *file;
-	struct span bytes;
-	const char *disk_path;
+	const struct walk_item *item;
 	const struct collect_options *options;
 	struct image image;
 	struct audit_result result;
@@ -104,21 +104,25 @@ static void keep_result(struct collector *collector)
 
 static void collect(struct collector *collector)
 {
+	const struct walk_item *item = collector->item;
+	bool is_mapped = item->mapping.bytes.data != NULL;
 	struct error error;
 
-	if (!image_open(&collector->image, collector->bytes, &error)) {
+	if (!image_open(&collector->image, item->bytes, &error)) {
 		record_set_unchecked(collector->file, FILE_ERROR, error.message);
 		return;
 	}
 	if (!audit_accepts(&collector->image, &error)) {
 		record_set_unchecked(collector->file, FILE_SKIPPED, error.message);
+		unaudited_judge_image(collector->file, &collector->image, is_mapped);
 		return;
 	}
 	audit_image(&collector->image, &collector->options->audit, &collector->result);
-	collector->debug =
-		debug_create(&collector->image, collector->disk_path, collector->options->debug_folders);
+	collector->debug = debug_create(&collector->image, item->member ? NULL : item->path,
+					collector->options->debug_folders);
 	keep_result(collector);
 	collector->file->warning = record_string(collector->file, debug_warning(collector->debug));
+	unaudited_judge_image(collector->file, &collector->image, is_mapped);
 }
 
 static void collect_guarded(void *context)
@@ -131,15 +135,26 @@ static void collect_guarded(void *context)
 	image_close(&collector->image);
 }
 
-void collect_file(struct file_record *file, struct span bytes, const char *disk_path,
-		  const struct collect_options *options)
+static void collect_elf(struct file_record *file, const struct walk_item *item,
+			const struct collect_options *options)
 {
-	struct collector collector = {
-		.file = file, .bytes = bytes, .disk_path = disk_path, .options = options};
+	struct collector collector = {.file = file, .item = item, .options = options};
 	struct file_record without_results = *file;
 
 	if (!memory_guard(collect_guarded, &collector)) {
 		*file = without_results;
 		record_set_unchecked(file, FILE_ERROR, "out of memory");
 	}
+}
+
+void collect_file(struct file_record *file, const struct walk_item *item,
+		  const struct collect_options *options)
+{
+	if (item->kind == WALK_FILE)
+		collect_elf(file, item, options);
+	else
+		record_set_unchecked(file, item->kind == WALK_ERROR ? FILE_ERROR : FILE_SKIPPED,
+				     item->message);
+	if (item->kind == WALK_SKIPPED && item->may_hold_code)
+		unaudited_report(file, item->message);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input/debug.h"
+#include "input/walk.h"
 #include "report/audit/record.h"
 
 struct collect_options {
@@ -11,9 +12,9 @@ struct collect_options {
 };
 
 /*
- * Fills in a record that has only its path and ordinal. `disk_path` is NULL for a member of a package.
+ * Fills in a record that has only its path and ordinal.
  * Never fails: a damaged file, or one that memory does not suffice for, gets FILE_ERROR, and one with
  * nothing to audit gets FILE_SKIPPED.
  */
-void collect_file(struct file_record *file, struct span bytes, const char *disk_path,
+void collect_file(struct file_record *file, const struct walk_item *item,
 		  const struct collect_options *options);

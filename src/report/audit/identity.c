@@ -65,6 +65,21 @@ uint64_t identity_of_path(const char *path)
 	return hash_without(path, version_length);
 }
 
+size_t identity_of_versions(const char *path, uint64_t *words, size_t most)
+{
+	AUTO_FREE char *spelling = text_to_utf8((struct span){(const uint8_t *)path, strcspn(path, "/!")});
+	size_t count = 0;
+
+	for (const char *rest = spelling; *rest && count < most;) {
+		size_t length = version_length(rest);
+
+		if (length)
+			words[count++] = hash_bytes(HASH_SEED, rest, length);
+		rest += MAX(length, 1);
+	}
+	return count;
+}
+
 uint64_t identity_of_function(const char *symbol)
 {
 	AUTO_FREE char *name = demangle(symbol);

@@ -5,11 +5,14 @@
  */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 uint64_t identity_of_text(const char *text);
 /* Ignores versions and hashes: libz-1a2b3c4d.so.1.3 is libz.so. */
 uint64_t identity_of_path(const char *path);
+/* Gives a hash of each word that identity_of_path() ignores in the path's first part, and their number. */
+size_t identity_of_versions(const char *path, uint64_t *words, size_t most);
 /* Ignores the numbers that compilers add, as in f.part.3, and the hash of a Rust symbol. */
 uint64_t identity_of_function(const char *symbol);
 /* The same on hosts of either byte order. */

@@ -140,15 +140,21 @@ static void write_file(struct report *report, const struct file_record *file)
 	json_stream_close(json);
 }
 
-static json_t *shard_to_json(const struct report *report)
+static json_t *strings_to_json(const string_list *strings)
 {
-	json_t *directories = json_array();
+	json_t *array = json_array();
 
-	vector_for_each (directory, &report->shard.directories)
-		json_array_append_new(directories, json_text(*directory));
-	return json_pack("{s:o,s:o,s:o,s:o}", "index", json_count(report->shard.index), "count",
-			 json_count(report->shard.count), "digest", json_address(report->shard.digest),
-			 "directories", directories);
+	vector_for_each (text, strings)
+		json_array_append_new(array, json_text(*text));
+	return array;
+}
+
+static json_t *shard_to_json(const struct shard *shard)
+{
+	return json_pack("{s:o,s:o,s:o,s:o,s:o}", "index", json_count(shard->index), "count",
+			 json_count(shard->count), "digest", json_address(shard->digest), "settings",
+			 strings_to_json(&shard->settings), "directories",
+			 strings_to_json(&shard->directories));
 }
 
 static void begin(struct report *report)
@@ -158,7 +164,8 @@ static void begin(struct report *report)
 	report->state = json;
 	json_stream_begin(json, report->stream);
 	json_stream_value(json, "version", json_string(ELFVET_VERSION));
-
+	if (report->strictness != STRICTNESS_UNKNOWN)
+		json_stream_value(json, "strict", json_boolean(report->strictness == STRICT));
 	json_stream_array(json, "files");
 }
 
@@ -183,7 +190,7 @@ static void end(struct report *report)
 
 	json_stream_close(json);
 	if (report->shard.count)
-		json_stream_value(json, "shard", shard_to_json(report));
+		json_stream_value(json, "shard", shard_to_json(&report->shard));
 	if (report->has_waivers) {
 		json_stream_array(json, "unused_waivers");
 		vector_for_each (waiver, &report->unused_waivers)

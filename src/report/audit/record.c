@@ -53,7 +53,7 @@ void record_set_unchecked(struct file_record *file, enum file_status status, con
 	file->message = record_string(file, message);
 }
 
-void record_add_error(struct file_record *file, const struct rule *rule, const char *message)
+void record_add_finding(struct file_record *file, const struct rule *rule, const char *message)
 {
 	size_t index = 0;
 
@@ -70,10 +70,18 @@ void record_add_error(struct file_record *file, const struct rule *rule, const c
 	memmove(slot + 1, slot, (file->findings.count++ - index) * sizeof *slot);
 	*slot = (struct finding_record){
 		.rule = rule->id,
-		.severity = SEVERITY_ERROR,
+		.severity = rule->severity,
 		.message = record_string(file, message),
 		.whole_file = true,
 	};
+}
+
+bool record_has_finding(const struct file_record *file, const struct rule *rule)
+{
+	vector_for_each (finding, &file->findings)
+		if (strcmp(finding->rule, rule->id) == 0)
+			return true;
+	return false;
 }
 
 enum check_status record_check_status(const struct file_record *file, const char *check)

@@ -94,8 +94,9 @@ void record_deinit(struct file_record *file);
 const char *record_string(struct file_record *file, const char *text);
 /* Marks the file as skipped or unreadable, and drops whatever was found in it. */
 void record_set_unchecked(struct file_record *file, enum file_status status, const char *message);
-/* Adds an error about the file as a whole, unless it has this very one already. */
-void record_add_error(struct file_record *file, const struct rule *rule, const char *message);
+/* Adds a finding about the file as a whole, unless it has this very one already. */
+void record_add_finding(struct file_record *file, const struct rule *rule, const char *message);
+bool record_has_finding(const struct file_record *file, const struct rule *rule);
 /* CHECK_NOT_RUN if the record does not mention the check. */
 enum check_status record_check_status(const struct file_record *file, const char *check);
 

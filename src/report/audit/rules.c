@@ -36,10 +36,32 @@ const struct rule rule_lost_protection = {
 		"note: one is enough to unmark the output. If the loss is intended, renew the baseline.",
 };
 
+const struct rule rule_unaudited = {
+	.id = "gate/unaudited",
+	.severity = SEVERITY_NOTE,
+	.summary = "the file holds code that no check reads",
+	.meaning = "The file is for another machine or system, is an archive that elfvet cannot open, or has "
+		   "another program packed inside it. Or it is not what its name says, or none of the chosen "
+		   "checks reads its code. --strict makes this an error, which a baseline never covers.",
+	.remedy =
+		"Audit the code before it is packed, leave the file out of what you ship, or accept it with "
+		"a waiver such as: gate/unaudited *.exe - only for Windows",
+};
+
+const struct rule rule_vanished = {
+	.id = "gate/vanished",
+	.severity = SEVERITY_NOTE,
+	.summary = "a file of the baseline is gone or is no longer checked",
+	.meaning =
+		"The file was checked when the baseline was made, and nothing that was checked in this run "
+		"takes its place. A build that failed half-way would pass for want of findings. --strict "
+		"makes this an error.",
+	.remedy = "Restore the file, or renew the baseline if it is meant to be gone.",
+};
+
 static const struct rule *const gate_rules[] = {
-	&rule_low_coverage,
-	&rule_nothing_required_applies,
-	&rule_lost_protection,
+	&rule_low_coverage, &rule_nothing_required_applies, &rule_lost_protection, &rule_unaudited,
+	&rule_vanished,
 };
 
 const struct rule *rules_at(size_t index)

@@ -6,6 +6,8 @@
 extern const struct rule rule_low_coverage;
 extern const struct rule rule_nothing_required_applies;
 extern const struct rule rule_lost_protection;
+extern const struct rule rule_unaudited;
+extern const struct rule rule_vanished;
 
 /* NULL after the last. */
 const struct rule *rules_at(size_t index);

@@ -113,6 +113,18 @@ static bool scan_list(struct scanner *scanner, bool (*scan_element)(struct scann
 	return expect(scanner, closer);
 }
 
+static bool read_strings(struct saved_report *report, json_t *array, string_list *strings)
+{
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		const char *text = json_string_value(json_array_get(array, i));
+
+		if (!text)
+			return false;
+		vector_push(strings, arena_string(&report->arena, text));
+	}
+	return true;
+}
+
 static bool read_shard(struct saved_report *report, json_t *object)
 {
 	json_int_t index;
@@ -127,14 +139,8 @@ static bool read_shard(struct saved_report *report, json_t *object)
 		return false;
 	report->shard.index = (uint64_t)index;
 	report->shard.count = (uint64_t)count;
-	for (size_t i = 0; i < json_array_size(directories); i++) {
-		const char *directory = json_string_value(json_array_get(directories, i));
-
-		if (!directory)
-			return false;
-		vector_push(&report->shard.directories, arena_string(&report->arena, directory));
-	}
-	return true;
+	return read_strings(report, directories, &report->shard.directories) &&
+	       read_strings(report, json_object_get(object, "settings"), &report->shard.settings);
 }
 
 static bool read_unused_waivers(struct saved_report *report, json_t *array)
@@ -178,6 +184,8 @@ static bool scan_member(struct scanner *scanner)
 		if (json_integer_value(value) != JSON_SCHEMA_VERSION)
 			return fail_here(scanner, "this release of elfvet does not know the report's schema");
 	}
+	if (strcmp(name, "strict") == 0)
+		scanner->report->strictness = json_is_true(value) ? STRICT : NOT_STRICT;
 	if (strcmp(name, "shard") == 0 && !read_shard(scanner->report, value))
 		return fail_here(scanner, "\"shard\" is not valid");
 	if (strcmp(name, "unused_waivers") == 0 && !read_unused_waivers(scanner->report, value))
@@ -220,6 +228,7 @@ void saved_close(struct saved_report *report)
 {
 	vector_deinit(&report->entries);
 	vector_deinit(&report->shard.directories);
+	vector_deinit(&report->shard.settings);
 	vector_deinit(&report->unused_waivers);
 	arena_deinit(&report->arena);
 }

@@ -14,6 +14,7 @@ struct saved_entry {
 struct saved_report {
 	struct span text;
 	VECTOR(struct saved_entry) entries;
+	enum strictness strictness;
 	struct shard shard;
 	bool has_waivers;
 	VECTOR(struct unused_waiver) unused_waivers;

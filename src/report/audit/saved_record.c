@@ -199,6 +199,7 @@ bool record_from_json(struct file_record *file, json_t *object, struct error *er
 		file->ordinal = read_count(&reader, object, "ordinal");
 	if (file->status != FILE_CHECKED) {
 		file->message = read_string(&reader, object, "message");
+		read_each(&reader, object, "findings", read_finding);
 		return !reader.failed;
 	}
 	file->warning = read_optional_string(&reader, object, "warning");

@@ -1,6 +1,7 @@
 /* Findings as a compiler's diagnostics, and one summary line for each file. */
 #include "report/audit/writer.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "report/diagnostic.h"
 
@@ -221,10 +222,24 @@ static void write_summary(const struct report *report, const struct file_record 
 	fputc('\n', report->stream);
 }
 
+/* A tree may hold thousands of files for another machine, so their notes share one limit. */
+static void write_findings_of_skipped(const struct report *report, const struct file_record *file)
+{
+	uint64_t *notes = report->state;
+
+	vector_for_each (finding, &file->findings) {
+		if (report->show_all || (!finding->suppression && (finding->severity > SEVERITY_NOTE ||
+								   ++*notes <= MOST_SHOWN_PER_RULE)))
+			write_finding(report, file, finding);
+	}
+}
+
 /* A file that could not be read is not shown here, as it goes to standard error in every format. */
 static void write_file(struct report *report, const struct file_record *file)
 {
-	if (file->status == FILE_SKIPPED && report->show_all) {
+	if (file->status == FILE_SKIPPED && file->findings.count) {
+		write_findings_of_skipped(report, file);
+	} else if (file->status == FILE_SKIPPED && report->show_all) {
 		start_line(report, file, NULL);
 		fputs("skipped: ", report->stream);
 		text_write(report->stream, file->message);
@@ -242,14 +257,18 @@ static void write_file(struct report *report, const struct file_record *file)
 
 static void begin(struct report *report)
 {
-	(void)report;
+	report->state = memory_zeroed(1, sizeof(uint64_t));
 }
 
 static void end(struct report *report)
 {
 	const uint64_t *files = report->totals.files;
 	FILE *stream = report->stream;
+	AUTO_FREE uint64_t *notes_of_skipped = report->state;
 
+	if (*notes_of_skipped > MOST_SHOWN_PER_RULE)
+		fprintf(stream, "%" PRIu64 " more of the files that were not audited; --all lists them\n",
+			*notes_of_skipped - MOST_SHOWN_PER_RULE);
 	if (files[FILE_CHECKED] + files[FILE_SKIPPED] + files[FILE_ERROR] < 2)
 		return;
 	fprintf(stream, "%stotal:%s ", report->palette->bold, report->palette->reset);

@@ -3,12 +3,14 @@
 #include "base/lines.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "report/audit/identity.h"
 #include "report/audit/path.h"
 #include "report/audit/rules.h"
 #include "report/pattern.h"
 #include "report/terminal.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 #define BLANKS " \t"
 
@@ -19,19 +21,20 @@ static bool matches_rule(const char *pattern, const char *id)
 
 static bool matches_file(const char *pattern, const char *path)
 {
-	if (string_starts_with(pattern, "./"))
-		pattern += strlen("./");
 	for (const char *tail = path; tail; tail = path_next_part(tail))
 		if (pattern_matches(pattern, tail))
 			return true;
 	return false;
 }
 
-static bool is_address(const char *pattern, uint64_t address)
+static bool parse_address(const char *pattern, uint64_t *address)
 {
-	uint64_t value;
+	return string_starts_with(pattern, "0x") && number_parse(pattern, 16, address);
+}
 
-	return string_starts_with(pattern, "0x") && number_parse(pattern, 16, &value) && value == address;
+static char *spell_address(uint64_t address)
+{
+	return memory_format("0x%" PRIx64, address);
 }
 
 /* "ns::f" is enough for "ns::f(int)". */
@@ -44,11 +47,13 @@ static bool matches_demangled(const char *pattern, const char *demangled)
 
 static bool matches_function(const char *pattern, const struct finding_record *finding, const char *demangled)
 {
+	uint64_t address;
+
 	if (strcmp(pattern, "*") == 0)
 		return true;
 	if (finding->whole_file)
 		return strcmp(pattern, "-") == 0;
-	if (is_address(pattern, finding->function_location.address))
+	if (parse_address(pattern, &address) && address == finding->function_location.address)
 		return true;
 	return demangled &&
 	       (pattern_matches(pattern, finding->function) || matches_demangled(pattern, demangled));
@@ -91,8 +96,41 @@ static bool parse_waiver(struct waiver *waiver, char *rest, struct error *error)
 	if (!take_field(&rest, "file", &waiver->file, error) ||
 	    !take_field(&rest, "function", &waiver->function, error))
 		return false;
+	if (string_starts_with(waiver->file, "./"))
+		waiver->file += strlen("./");
 	waiver->reason = rest + strspn(rest, BLANKS "#");
 	return *waiver->reason || error_set(error, "the reason is missing; write RULE FILE FUNCTION REASON");
+}
+
+/* The longest run of characters that every match of the pattern holds. */
+static struct span longest_literal(const char *pattern)
+{
+	struct span longest = {0};
+
+	for (;;) {
+		size_t length = strcspn(pattern, "*?[");
+
+		if (length > longest.size)
+			longest = (struct span){(const uint8_t *)pattern, length};
+		/* Where a bracket ends is for fnmatch() to say. */
+		if (!pattern[length] || pattern[length] == '[')
+			return longest;
+		pattern += length + 1;
+	}
+}
+
+static void add_waiver(struct waivers *waivers, struct waiver waiver)
+{
+	uint64_t address;
+	AUTO_FREE char *function = parse_address(waiver.function, &address) ? spell_address(address)
+									    : memory_string(waiver.function);
+	uint64_t file_piece = piece_index_add(&waivers->file_pieces, longest_literal(waiver.file));
+	uint64_t function_piece = piece_index_add(&waivers->function_pieces, longest_literal(function));
+	uint64_t *chain = map_insert(&waivers->by_pieces, identity_combine(file_piece, function_piece));
+
+	waiver.next_alike = *chain;
+	vector_push(&waivers->all, waiver);
+	*chain = waivers->all.count;
 }
 
 bool waivers_load(struct waivers *waivers, const char *path, struct span text, struct error *error)
@@ -109,46 +147,85 @@ bool waivers_load(struct waivers *waivers, const char *path, struct span text, s
 		waiver.text = arena_string(&waivers->arena, line);
 		if (!parse_waiver(&waiver, arena_string(&waivers->arena, line), error))
 			return error_prefix(error, "line %zu", lines.number);
-		vector_push(&waivers->all, waiver);
+		add_waiver(waivers, waiver);
 	}
 	return true;
 }
 
-typedef VECTOR(struct waiver *) waiver_list;
+/* One finding, while the waivers are tried on it. */
+struct trial {
+	const char *path;
+	const struct finding_record *finding;
+	const char *demangled;
+	const struct waiver *first_match; /* in the order of the waiver files */
+};
 
-static void apply_to_finding(const waiver_list *candidates, struct finding_record *finding)
+static void find_function_pieces(const struct waivers *waivers, const struct trial *trial, piece_ids *found)
 {
-	AUTO_FREE char *demangled = finding->function ? demangle(finding->function) : NULL;
+	const struct finding_record *finding = trial->finding;
+	AUTO_FREE char *place =
+		finding->whole_file ? memory_string("-") : spell_address(finding->function_location.address);
 
-	vector_for_each (candidate, candidates) {
-		struct waiver *waiver = *candidate;
+	piece_index_search(&waivers->function_pieces, place, found);
+	if (finding->function) {
+		piece_index_search(&waivers->function_pieces, finding->function, found);
+		piece_index_search(&waivers->function_pieces, trial->demangled, found);
+	}
+}
 
-		if (!matches_rule(waiver->rule, finding->rule) ||
-		    !matches_function(waiver->function, finding, demangled))
+static void try_waivers_with(struct waivers *waivers, uint64_t pieces, struct trial *trial)
+{
+	const uint64_t *chain = map_find(&waivers->by_pieces, pieces);
+
+	for (size_t next = chain ? *chain : 0; next;) {
+		struct waiver *waiver = &waivers->all.items[next - 1];
+
+		next = waiver->next_alike;
+		if (!matches_rule(waiver->rule, trial->finding->rule) ||
+		    !matches_function(waiver->function, trial->finding, trial->demangled) ||
+		    !matches_file(waiver->file, trial->path))
 			continue;
 		waiver->used = true;
-		if (finding->suppression != SUPPRESSED_BY_WAIVER) {
-			finding->suppression = SUPPRESSED_BY_WAIVER;
-			finding->suppression_reason = waiver->reason;
-		}
+		if (!trial->first_match || waiver < trial->first_match)
+			trial->first_match = waiver;
+	}
+}
+
+static void apply_to_finding(struct waivers *waivers, const char *path, const piece_ids *file_pieces,
+			     struct finding_record *finding)
+{
+	AUTO_FREE char *demangled = finding->function ? demangle(finding->function) : NULL;
+	struct trial trial = {.path = path, .finding = finding, .demangled = demangled};
+	piece_ids function_pieces = {0};
+
+	find_function_pieces(waivers, &trial, &function_pieces);
+	vector_for_each (file_piece, file_pieces)
+		vector_for_each (function_piece, &function_pieces)
+			try_waivers_with(waivers, identity_combine(*file_piece, *function_piece), &trial);
+	vector_deinit(&function_pieces);
+	if (trial.first_match && finding->suppression != SUPPRESSED_BY_WAIVER) {
+		finding->suppression = SUPPRESSED_BY_WAIVER;
+		finding->suppression_reason = trial.first_match->reason;
 	}
 }
 
 void waivers_apply(struct waivers *waivers, struct file_record *file)
 {
-	waiver_list candidates = {0};
+	piece_ids file_pieces = {0};
 
-	vector_for_each (waiver, &waivers->all)
-		if (file->findings.count && matches_file(waiver->file, file->path))
-			vector_push(&candidates, waiver);
-	if (candidates.count)
+	if (file->findings.count)
+		piece_index_search(&waivers->file_pieces, file->path, &file_pieces);
+	if (file_pieces.count)
 		vector_for_each (finding, &file->findings)
-			apply_to_finding(&candidates, finding);
-	vector_deinit(&candidates);
+			apply_to_finding(waivers, file->path, &file_pieces, finding);
+	vector_deinit(&file_pieces);
 }
 
 void waivers_deinit(struct waivers *waivers)
 {
 	vector_deinit(&waivers->all);
+	piece_index_deinit(&waivers->file_pieces);
+	piece_index_deinit(&waivers->function_pieces);
+	map_deinit(&waivers->by_pieces);
 	arena_deinit(&waivers->arena);
 }

@@ -1,6 +1,7 @@
 /* Accepted findings, one to a line: `RULE FILE FUNCTION REASON`. docs/gate.md has the details. */
 #pragma once
 
+#include "report/audit/piece_index.h"
 #include "report/audit/record.h"
 
 struct waiver {
@@ -12,11 +13,16 @@ struct waiver {
 	size_t line;
 	const char *text; /* the whole line */
 	bool used;
+	size_t next_alike; /* the position plus one of another with the same pieces, or 0 */
 };
 
 /* A zeroed set is empty and ready. */
 struct waivers {
 	VECTOR(struct waiver) all;
+	/* A waiver is tried only on the names that hold a literal piece of its patterns. */
+	struct piece_index file_pieces;
+	struct piece_index function_pieces;
+	struct map by_pieces; /* from both ids to a position plus one */
 	struct arena arena;
 };
 

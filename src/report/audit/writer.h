@@ -1,6 +1,7 @@
 /* Writes a report one file at a time, so that memory does not grow with the number of files. */
 #pragma once
 
+#include "report/audit/path.h"
 #include "report/audit/record.h"
 #include "report/json.h"
 #include "report/terminal.h"
@@ -13,9 +14,11 @@ enum {
 struct shard {
 	uint64_t index;
 	uint64_t count;
-	uint64_t digest; /* of the paths of the whole run, on which its shards must agree; known at the end */
+	/* The shards of a run must agree on these. */
+	uint64_t digest;      /* of the paths and bytes of the whole run; known at the end */
+	string_list settings; /* the release, and the options that bear on the results */
 	/* The operands that are directories. Only `merge` can tell whether one held nothing to check. */
-	VECTOR(const char *) directories;
+	string_list directories;
 };
 
 struct unused_waiver {
@@ -24,10 +27,18 @@ struct unused_waiver {
 	const char *text;
 };
 
+/* From the least to the most. */
+enum strictness {
+	STRICTNESS_UNKNOWN, /* of a report from before gate/unaudited, which does not say what it left out */
+	NOT_STRICT,
+	STRICT,
+};
+
 struct report {
 	FILE *stream;
 	const struct palette *palette;
 	bool show_all;
+	enum strictness strictness;
 
 	struct shard shard;
 

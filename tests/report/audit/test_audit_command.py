@@ -148,7 +148,7 @@ def test_bad_files_do_not_end_the_run(files):
 def test_in_a_tree_other_files_are_skipped_and_counted(files, tmp_path):
     for name in ("clean.so", "readme", "riscv.o"):
         shutil.copy(files / name, tmp_path)
-    assert "total: 1 file checked, 2 skipped; no findings" in audit(tmp_path, status=0).stdout
+    assert "total: 1 file checked, 2 skipped; 1 note" in audit(tmp_path, status=0).stdout
     assert "readme: skipped: " in audit(tmp_path, "--all").stdout
     shutil.copy(files / "cut.so", tmp_path)
     audit(tmp_path, status=2)

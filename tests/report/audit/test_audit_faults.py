@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -44,7 +45,7 @@ def test_a_full_disk_leaves_the_old_report(tree, tmp_path, form):
     assert os.listdir(tmp_path) == ["report"] and (tmp_path / "report").read_text() == "old"
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupt_leaves_no_file(tree, tmp_path, stop):
     with start_audit(
         tree,
@@ -53,10 +54,10 @@ def test_an_interrupt_leaves_no_file(tree, tmp_path, stop):
         "-o",
         tmp_path / "report",
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         process.stderr.readline()
-        assert len(os.listdir(tmp_path)) == 1
+        assert Path(f"/proc/{process.pid}/fd/3").readlink().parent == tmp_path
         process.send_signal(stop)
         assert process.wait() == -stop
     assert os.listdir(tmp_path) == []

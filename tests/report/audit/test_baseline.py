@@ -1,10 +1,14 @@
 """--baseline: known findings pass after a rebuild, and a new one never does."""
 
 import json
+import shutil
 
 import pytest
 
-from support.gaps import audit, audit_json, function, library, open_findings, open_functions
+from support.gaps import (
+    RULE, audit, audit_json, function, library, messages_of, open_findings, open_functions, open_rules,
+)
+from support.packages import tar
 from support.tools import elfvet, elfvet_json, run, symbol_addresses
 
 KNOWN = [function("first", mark=1, hidden=True), function("second", mark=2, exits=2, hidden=True)]
@@ -104,7 +108,8 @@ def test_it_survives_a_new_version_of_a_package(tmp_path):
 
 def test_it_covers_no_other_file(old, tmp_path):
     other = library(tmp_path / "libother.so", *KNOWN)
-    assert len(open_findings(audit_json(tmp_path, "--baseline", old / "baseline.json", status=1))) == 3
+    report = audit_json(tmp_path, "--baseline", old / "baseline.json", status=1)
+    assert open_rules(report) == [RULE] * 3 + ["gate/vanished"]
     # Named alone, it is what the user wants compared.
     audit(other, "--baseline", old / "baseline.json", status=0)
 
@@ -188,3 +193,110 @@ def test_the_report_never_replaces_its_baseline(old):
     before = (old / "baseline.json").read_bytes()
     audit("libx.so.1.2", "--baseline", "baseline.json", "-o", "baseline.json", cwd=old, status=2)
     assert (old / "baseline.json").read_bytes() == before
+
+
+@pytest.fixture(scope="module")
+def builds(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("builds")
+    return {
+        "clean": library(folder / "clean.so").read_bytes(),
+        "gap": library(folder / "gap.so", function("f")).read_bytes(),
+        "unprotected": library(folder / "unprotected.so", function("f"), protected=False).read_bytes(),
+    }
+
+
+def compare_packages(folder, builds, old_members, new_members, *options, status):
+    """Audits p_1.1.tar against the baseline of p_1.0.tar. Each member is one of the `builds`."""
+    for name, members in {"p_1.0.tar": old_members, "p_1.1.tar": new_members}.items():
+        (folder / name).write_bytes(tar({member: builds[build] for member, build in members.items()}))
+    baseline = save_baseline(folder, "p_1.0.tar", *options)
+    return audit_json("p_1.1.tar", "--baseline", baseline, *options, cwd=folder, status=status)
+
+
+@pytest.mark.parametrize("fault", ["gap", "unprotected"])
+@pytest.mark.parametrize("old_version, new_version", [("", ""), (".0.11.2", ".0.14.0")])
+def test_a_fault_that_moves_to_a_sibling_is_new(tmp_path, builds, fault, old_version, new_version):
+    def members(version, eight, sixteen):
+        return {f"lib/libpcre2-16.so{version}": sixteen, f"lib/libpcre2-8.so{version}": eight}
+
+    old_members = members(old_version, fault, "clean")
+    compare_packages(tmp_path, builds, old_members, members(new_version, fault, "clean"), "--strict", status=0)
+    report = compare_packages(tmp_path, builds, old_members, members(new_version, "clean", fault), status=1)
+    rule = RULE if fault == "gap" else "gate/lost-protection"
+    assert list(messages_of(report, rule)) == [f"p_1.1.tar!lib/libpcre2-16.so{new_version}"]
+
+
+def test_the_folder_counts_before_the_version(tmp_path, builds):
+    old_members = {"a/libx.so.1": "clean", "b/libx.so.2": "gap"}
+    compare_packages(tmp_path, builds, old_members, {"a/libx.so.2": "gap", "b/libx.so.3": "clean"}, status=1)
+
+
+def test_a_new_sibling_inherits_nothing(tmp_path, builds):
+    compare_packages(tmp_path, builds, {"x-1.so": "gap"}, {"x-1.so": "clean", "x-2.so": "gap"}, status=1)
+
+
+@pytest.mark.parametrize("new_builds, rules", [
+    (["unprotected", "clean", "gap"], []),
+    (["unprotected", "gap", "gap"], [RULE]),
+    (["unprotected", "unprotected", "gap"], ["pac-ret/absent", "gate/lost-protection"]),
+    (["unprotected", "gap"], ["gate/vanished"]),
+])
+def test_renumbered_members_are_counted(tmp_path, builds, new_builds, rules):
+    old_members = {"m-1.o": "gap", "m-2.o": "clean", "m-3.o": "unprotected"}
+    new_members = {f"m-{10 + number}.o": build for number, build in enumerate(new_builds)}
+    report = compare_packages(tmp_path, builds, old_members, new_members, "--strict", status=int(bool(rules)))
+    assert open_rules(report) == rules
+
+
+@pytest.fixture
+def shipped(tmp_path):
+    """A tree of two libraries, with its baseline beside it."""
+    library(tmp_path / "dist/libx.so.1")
+    library(tmp_path / "dist/liby.so")
+    save_baseline(tmp_path, "dist")
+    return tmp_path
+
+
+@pytest.mark.parametrize("spoil, cause", [
+    (lambda path: path.unlink(), "now gone"),
+    (lambda path: path.write_bytes(b""), "empty"),
+    (lambda path: library(path, flags=["-mabi=ilp32"]), "32-bit"),
+    (lambda path: path.rename(path.with_name("libx.so.2")) and path.write_text("404"), "text"),
+])
+def test_a_file_that_is_no_longer_checked_has_vanished(shipped, spoil, cause):
+    spoil(shipped / "dist/libx.so.1")
+    options = ["dist", "--baseline", "baseline.json"]
+    assert cause in messages_of(audit_json(*options, cwd=shipped, status=0), "gate/vanished")["dist/libx.so.1"]
+    assert "dist/libx.so.1: error: checked in the" in audit(*options, "--strict", cwd=shipped, status=1).stdout
+    (shipped / "waivers").write_text("gate libx.so.1 - dropped")
+    audit(*options, "--strict", "--waivers", "waivers", cwd=shipped, status=0)
+
+
+def test_a_new_version_and_a_second_baseline_are_no_loss(shipped):
+    (shipped / "dist/libx.so.1").rename(shipped / "dist/libx.so.2")
+    shutil.copy(shipped / "baseline.json", shipped / "second.json")
+    audit("dist", "--strict", "--baseline", "baseline.json", "--baseline", "second.json", cwd=shipped, status=0)
+
+
+def test_only_merge_tells_what_has_vanished_from_shards(shipped):
+    (shipped / "dist/libx.so.1").unlink()
+    for shard in "12":
+        options = ["--shard", shard + "/2", "--format", "json", "-o", shard]
+        audit("dist", "--strict", "--baseline", "baseline.json", *options, cwd=shipped, status=0)
+    assert "give --baseline to merge" in elfvet("merge", "1", "2", cwd=shipped, status=2).stderr
+    report = elfvet_json("merge", "1", "2", "--baseline", "baseline.json", cwd=shipped, status=1)
+    assert open_rules(report) == ["gate/vanished"]
+    again = elfvet_json("merge", "-", "--baseline", "baseline.json", input=json.dumps(report), cwd=shipped)
+    assert again == report
+
+
+@pytest.mark.parametrize("operands", [["dsit"], ["dist", "mistyped.so"]])
+def test_a_run_that_failed_is_no_baseline(shipped, operands):
+    audit(*operands, "--format", "json", "-o", "failed.json", cwd=shipped, status=2)
+    errors = audit("dist", "--baseline", "failed.json", cwd=shipped, status=2).stderr
+    assert f"failed.json: a run that failed cannot be a baseline ({operands[-1]}: No such file" in errors
+
+
+@pytest.mark.parametrize("pipe", ["-", "/dev/stdin"])
+def test_it_may_come_from_a_pipe(old, pipe):
+    audit(old / "libx.so.1.2", "--baseline", pipe, input=(old / "baseline.json").read_text(), status=0)

@@ -119,3 +119,42 @@ def test_reports_are_joined_and_judged(folder, tmp_path):
     assert open_functions(elfvet_json("merge", *reports, schema="audit", status=1)) == ["_Z2f0v", "_Z2f1v"]
     assert open_functions(elfvet_json("merge", *reports, "--baseline", reports[1], status=1)) == ["_Z2f0v"]
     elfvet("merge", *reports, "--baseline", reports[1], "--waivers", folder / "waivers", status=0)
+
+
+def make_shard(folder, number, *options):
+    output = ["--format", "json", "-o", f"{number}.json"]
+    elfvet("audit", "dist", "--shard", f"{number}/2", *options, *output, cwd=folder)
+
+
+@pytest.fixture
+def pair(tmp_path):
+    """Two clean libraries, and the second of two shards."""
+    for name in "ab":
+        library(tmp_path / f"dist/{name}.so", function("f", signed=True), flags=["-Wl,--build-id=none"])
+    make_shard(tmp_path, 2, "--checks", "pac-ret")
+    return tmp_path
+
+
+def test_a_shard_from_the_build_before_is_refused(pair):
+    before = (pair / "dist/b.so").read_bytes()
+    autiasp, nop = bytes.fromhex("bf2303d5"), bytes.fromhex("1f2003d5")
+    (pair / "dist/b.so").write_bytes(before.replace(autiasp, nop, 1))
+    make_shard(pair, 1, "--checks", "pac-ret")
+    assert "another build" in elfvet("merge", "1.json", "2.json", cwd=pair, status=2).stderr
+
+
+@pytest.mark.parametrize("options, difference", [
+    ([], "--checks pac-ret"),
+    (["--checks", "unwind"], "--checks pac-ret"),
+    (["--checks", "pac-ret", "--require", "pac-ret"], "--require pac-ret"),
+    (["--checks", "pac-ret", "--strict"], "--strict"),
+])
+def test_a_shard_with_other_options_is_refused(pair, options, difference):
+    make_shard(pair, 1, *options)
+    assert f"made with '{difference}'" in elfvet("merge", "1.json", "2.json", cwd=pair, status=2).stderr
+
+
+def test_shards_may_differ_in_threads_and_in_the_times_of_files(pair):
+    os.utime(pair / "dist/b.so", (0, 0))
+    make_shard(pair, 1, "-j1", "--checks=pac-ret")
+    elfvet("merge", "1.json", "-", input=(pair / "2.json").read_text(), cwd=pair, status=0)

@@ -34,6 +34,9 @@ def waivers(tmp_path):
         ("* 'usr/my lib/*' ns::f", FUNCTIONS[2:]),
         ('* * "ns::f(int, int)"', FUNCTIONS[2:]),
         ("* * _ZN2ns1fEii", FUNCTIONS[2:]),
+        ("* *my?lib* *_[e]ncrypt", FUNCTIONS[:1]),
+        ("* [l]ibx.so.3 *crypt", FUNCTIONS[:2]),
+        ("* ./usr/* ?es_d*t", FUNCTIONS[1:2]),
         ("bti * *", []),
         ("* x.so.3 *", []),
         ("* * aes", []),
@@ -48,7 +51,14 @@ def test_patterns(package, waivers, patterns, waived):
 
 def test_a_function_may_be_given_by_address(package, waivers):
     address = symbol_addresses(package.parent / "usr/my lib/libx.so.3")["aes_encrypt"]
-    assert open_functions(audit_json(package, *waivers(f"* * {address:#x} reviewed"))) == FUNCTIONS[1:]
+    assert open_functions(audit_json(package, *waivers(f"* * 0x{address:016X} reviewed"))) == FUNCTIONS[1:]
+
+
+def test_every_waiver_that_matches_is_used_and_the_first_gives_the_reason(package):
+    text = "* * aes_encrypt first\n* libx* * second\n* * aes_encrypt third\n"
+    report = audit_json(package, "--waivers", "-", input=text, status=0)
+    assert [finding["suppressed"] for finding in report["files"][0]["findings"]] == ["first", "second", "second"]
+    assert report["unused_waivers"] == []
 
 
 def test_a_dash_means_the_file_as_a_whole(tmp_path, waivers):

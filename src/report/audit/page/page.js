@@ -102,7 +102,7 @@ function showCheckCharts() {
 
 function showRuleChart() {
   const byRule = new Map();
-  for (const finding of checked.flatMap(file => file.findings)) {
+  for (const finding of report.files.flatMap(file => file.findings)) {
     if (!byRule.has(finding.rule)) byRule.set(finding.rule, []);
     byRule.get(finding.rule).push(finding);
   }

@@ -1,0 +1,15 @@
+/*
+ * Finds a program that lies anywhere inside other bytes: as it is, compressed in a common format, or in an
+ * archive. That is how installers, stubs and disk images carry them. What is encrypted, or is
+ * compressed in a format without a signature, is not found.
+ *
+ * A result is a phrase such as "an ELF file, in zstd data", which the caller frees; or NULL.
+ */
+#pragma once
+
+#include "input/stream.h"
+
+/* If the bytes are part of a mapped file, their pages are given back as they are read. */
+char *packed_find(struct span bytes, bool is_mapped);
+/* Reads until it finds one, with little of the stream in memory at a time. */
+char *packed_find_in_stream(struct stream *stream);

@@ -1,0 +1,116 @@
+#include "report/audit/finding_pool.h"
+
+#include "base/memory.h"
+#include "report/audit/identity.h"
+
+/* Chains hold positions plus one, so that 0 ends them. */
+struct finding_link {
+	struct known_finding *finding;
+	size_t next;
+};
+
+struct known_finding known_finding_of(const struct finding_record *finding)
+{
+	return (struct known_finding){
+		.rule = identity_combine(identity_of_text(finding->rule), finding->severity),
+		.name = finding->function ? identity_of_function(finding->function) : 0,
+		.shape = finding->function_shape,
+		.offset = finding->place.location.address - finding->function_location.address,
+	};
+}
+
+/* One way to pair old findings with new ones. */
+struct pass {
+	bool by_name;
+	bool by_shape;
+	bool by_offset;
+	bool (*takes_old)(const struct known_finding *finding);
+	bool (*takes_new)(const struct known_finding *finding);
+};
+
+static bool any(const struct known_finding *finding)
+{
+	(void)finding;
+	return true;
+}
+
+static bool named(const struct known_finding *finding)
+{
+	return finding->name != 0;
+}
+
+static bool unnamed(const struct known_finding *finding)
+{
+	return finding->name == 0;
+}
+
+/* The surest first, so that what is left over is the gap that is really new. */
+static const struct pass passes[] = {
+	{.by_name = true, .by_shape = true, .by_offset = true, .takes_old = any, .takes_new = any},
+	{.by_name = true, .by_offset = true, .takes_old = named, .takes_new = named},
+	{.by_name = true, .takes_old = named, .takes_new = named},
+	{.by_shape = true, .takes_old = unnamed, .takes_new = any},
+	{.by_shape = true, .takes_old = any, .takes_new = unnamed},
+};
+
+static uint64_t key_of(const struct known_finding *finding, const struct pass *pass)
+{
+	uint64_t key = identity_combine(finding->rule, (uint64_t)(pass - passes));
+
+	key = identity_combine(key, pass->by_name ? finding->name : 0);
+	key = identity_combine(key, pass->by_shape ? finding->shape : 0);
+	return identity_combine(key, pass->by_offset ? finding->offset : 0);
+}
+
+void finding_pool_add(struct finding_pool *pool, struct known_finding *old)
+{
+	for (const struct pass *pass = passes; pass < passes + ARRAY_LENGTH(passes); pass++) {
+		if (old->matched || !pass->takes_old(old))
+			continue;
+
+		uint64_t *chain = map_insert(&pool->chains, key_of(old, pass));
+
+		vector_push(&pool->links, (struct finding_link){old, *chain});
+		*chain = pool->links.count;
+	}
+}
+
+static void take_partner(struct finding_pool *pool, const struct pass *pass, struct known_finding *new)
+{
+	uint64_t *chain = map_find(&pool->chains, key_of(new, pass));
+
+	while (chain && *chain && !new->matched) {
+		const struct finding_link *link = &pool->links.items[*chain - 1];
+
+		*chain = link->next;
+		if (!link->finding->matched)
+			new->matched = link->finding->matched = true;
+	}
+}
+
+void finding_pool_cover(struct finding_pool *pool, struct file_record *file)
+{
+	size_t count = file->findings.count;
+	AUTO_FREE struct known_finding *new = memory_zeroed(count, sizeof *new);
+
+	for (size_t i = 0; i < count; i++)
+		new[i] = known_finding_of(&file->findings.items[i]);
+	for (const struct pass *pass = passes; pass < passes + ARRAY_LENGTH(passes); pass++)
+		for (size_t i = 0; i < count; i++)
+			if (!new[i].matched && pass->takes_new(&new[i]))
+				take_partner(pool, pass, &new[i]);
+	for (size_t i = 0; i < count; i++) {
+		struct finding_record *finding = &file->findings.items[i];
+
+		if (new[i].matched && !finding->suppression) {
+			finding->suppression = SUPPRESSED_BY_BASELINE;
+			finding->suppression_reason = "already in the baseline";
+		}
+	}
+}
+
+void finding_pool_deinit(struct finding_pool *pool)
+{
+	map_deinit(&pool->chains);
+	vector_deinit(&pool->links);
+}

@@ -7,6 +7,7 @@ library_sources += files(
   'canary/store.c',
   'canary/test.c',
   'canary/words.c',
+  'escapes.c',
   'frame/arguments.c',
   'frame/frame.c',
   'frame/step.c',

@@ -162,6 +162,8 @@ static void merge_log(struct audit_log *into, struct audit_log *from)
 	for (size_t i = 0; i < check_count; i++)
 		into->observed[i] |= from->observed[i];
 	into->applied |= from->applied;
+	into->canaries.present += from->canaries.present;
+	into->canaries.lacking += from->canaries.lacking;
 	arena_adopt(&into->arena, &from->arena);
 }
 

@@ -65,10 +65,17 @@ struct coverage {
 	uint64_t incomplete_functions;
 };
 
+/* Of functions. Those that lack one are counted only if stack-protector is required. */
+struct canary_counts {
+	uint64_t present;
+	uint64_t lacking;
+};
+
 /* Names point into the image, which must outlive the result. */
 struct audit_result {
 	const struct machine *machine;
 	struct coverage coverage;
+	struct canary_counts canaries;
 	enum check_status statuses[MOST_CHECKS]; /* by position in checks[] */
 	VECTOR(struct finding) findings;         /* whole-file ones first, then by address and rule id */
 	VECTOR(struct unchecked) unchecked;      /* by address */

@@ -95,7 +95,7 @@ void audit_remember(struct function_audit *audit, unsigned kind, uint64_t key, u
 						      (uint8_t)audit->check, (uint8_t)kind});
 }
 
-int memo_compare(const void *left_item, const void *right_item)
+static int compare_subjects(const void *left_item, const void *right_item)
 {
 	const struct memo *left = left_item;
 	const struct memo *right = right_item;
@@ -105,12 +105,21 @@ int memo_compare(const void *left_item, const void *right_item)
 	return left->check != right->check ? left->check - right->check : left->kind - right->kind;
 }
 
+int memo_compare(const void *left_item, const void *right_item)
+{
+	const struct memo *left = left_item;
+	const struct memo *right = right_item;
+	int order = compare_subjects(left, right);
+
+	return order ? order : compare_u64(left->function, right->function);
+}
+
 bool audit_recalls(const struct audit *audit, unsigned kind, uint64_t key)
 {
 	const struct memo wanted = {.key = key, .check = (uint8_t)audit->check, .kind = (uint8_t)kind};
 
-	return audit->log.memos.count &&
-	       bsearch(&wanted, audit->log.memos.items, audit->log.memos.count, sizeof wanted, memo_compare);
+	return audit->log.memos.count && bsearch(&wanted, audit->log.memos.items, audit->log.memos.count,
+						 sizeof wanted, compare_subjects);
 }
 
 const struct frame_analysis *audit_frames(struct function_audit *audit)

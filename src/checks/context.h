@@ -31,6 +31,7 @@ struct audit_log {
 	VECTOR(struct skip) skips;
 	VECTOR(struct memo) memos;
 	uint32_t observed[MOST_CHECKS];
+	struct canary_counts canaries;
 	check_set applied;   /* to some function, or to the file */
 	struct arena arena;  /* messages and witnesses */
 	char keep_apart[64]; /* from the next thread's cache line */
@@ -93,6 +94,11 @@ void audit_observe(struct function_audit *audit, uint32_t facts);
 static inline uint32_t audit_observed(const struct audit *audit)
 {
 	return audit->log.observed[audit->check];
+}
+
+static inline bool audit_is_required(const struct audit *audit, unsigned check)
+{
+	return audit->options->required >> check & 1;
 }
 
 void audit_remember(struct function_audit *audit, unsigned kind, uint64_t key, uint64_t address);

@@ -51,6 +51,7 @@ void coverage_count(struct audit *audit, struct audit_result *result)
 	uint64_t unchecked_bytes = list_unchecked(audit, result);
 
 	coverage->checked_bytes = coverage->code_bytes - MIN(unchecked_bytes, coverage->code_bytes);
+	result->canaries = audit->log.canaries;
 	coverage->functions = exploration->functions.count;
 	vector_for_each (skip, &audit->log.skips)
 		if (skip->function != NO_FUNCTION)

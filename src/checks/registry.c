@@ -9,11 +9,14 @@ extern const struct check check_ibt;
 extern const struct check check_stack_clash;
 extern const struct check check_stack_protector;
 extern const struct check check_unwind;
+extern const struct check check_gcs;
+extern const struct check check_shstk;
+extern const struct check check_abi;
 
 /* In the order that reports list them. */
 const struct check *const checks[] = {
-	&check_pac_ret,         &check_bti,    &check_pauth, &check_stack_clash,
-	&check_stack_protector, &check_unwind, &check_ibt,
+	&check_pac_ret, &check_bti, &check_pauth, &check_stack_clash, &check_stack_protector,
+	&check_unwind,  &check_ibt, &check_gcs,   &check_shstk,       &check_abi,
 };
 
 const size_t check_count = ARRAY_LENGTH(checks);

@@ -86,6 +86,8 @@ enum __attribute__((packed)) insn_op {
 	OP_PAD,          /* bti, endbr64 */
 	OP_SYSTEM_CALL,  /* svc, syscall; `writes` has the registers that Linux changes */
 	OP_DIVIDE,       /* dst = src / src2, unsigned; x86-64 divides dst2:src, leaving the rest in dst2 */
+	OP_SHADOW_STACK, /* pushes, pops or switches the processor's shadow stack: gcspopm, incssp, rstorssp
+			  */
 };
 
 enum __attribute__((packed)) insn_extend {

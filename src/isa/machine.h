@@ -37,6 +37,8 @@ enum protection {
 	PROTECTION_PAUTH,
 	PROTECTION_BTI,
 	PROTECTION_IBT,
+	PROTECTION_GCS,
+	PROTECTION_SHSTK,
 	PROTECTION_COUNT,
 };
 
@@ -74,6 +76,7 @@ struct machine {
 	uint8_t link_register;         /* REG_NONE where calls push the return address */
 	uint8_t shadow_stack_register; /* of the software shadow call stack, or REG_NONE */
 	uint8_t call_push_size;        /* bytes that a call pushes */
+	uint8_t stack_alignment;       /* of sp before a call */
 	uint16_t red_zone;             /* bytes below sp that signals leave alone */
 	regset callee_saved;           /* with the stack pointer */
 	regset arguments;

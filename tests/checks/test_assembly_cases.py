@@ -1,4 +1,4 @@
-"""Discovery, control flow, pac-ret, BTI and IBT on the assembly cases in the folders that are named for a machine."""
+"""The assembly cases in the folders that are named for a machine."""
 
 import signal
 
@@ -7,13 +7,15 @@ import pytest
 from support.cases import MACROS, build_case, check_case
 from support.tools import CROSS, QEMU, ROOT, run
 
-FOLDERS = ["discover", "checks/pac_ret", "checks/landing_pads"]
-SOURCES = sorted(source for folder in FOLDERS for source in (ROOT / "tests" / folder).glob("*/*.s"))
+CHECKS = {"discover": "pac-ret,bti,ibt", "checks/pac_ret": "pac-ret,bti,ibt", "checks/landing_pads": "pac-ret,bti,ibt",
+          "checks/shadow_stack": "gcs,shstk", "checks/abi": "abi"}
+SOURCES = sorted(source for folder in CHECKS for source in (ROOT / "tests" / folder).glob("*/*.s"))
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_case(source, tmp_path):
-    check_case(build_case(source, tmp_path, source.parent.name), "pac-ret,bti,ibt")
+    checks = CHECKS[str(source.parents[1].relative_to(ROOT / "tests"))]
+    check_case(build_case(source, tmp_path, source.parent.name), checks)
 
 
 @pytest.mark.parametrize("name, bad_status", [

@@ -5,7 +5,7 @@ import pytest
 from support.tools import CLANG_AARCH64, CROSS, ROOT, elfvet, run
 
 SOURCE = ROOT / "tests" / "support" / "fixtures" / "forms.c"
-ALL_CHECKS = ["--require", "pac-ret,bti,pauth,ibt,stack-clash,stack-protector,unwind"]
+ALL_CHECKS = ["--require", "pac-ret,bti,pauth,ibt,stack-clash,stack-protector,unwind,gcs,shstk,abi"]
 HARDENED = ["-fstack-protector-strong", "-fPIC", "-shared", "-nostdlib", "-x", "c++"]
 
 

@@ -1,70 +1,19 @@
 /* A function that sets up a canary must test it before it leaves, and keep it below what it guards. */
 #include "analysis/canary/canary.h"
+#include "analysis/escapes.h"
 #include "checks/context.h"
+#include "checks/stack/protector_rules.h"
 #include "flow/search.h"
 
 enum {
-	SAW_CANARY = 1 << 0
+	SAW_CANARY = 1 << 0,
+	SAW_NEED = 1 << 1, /* some function without one may need one */
 };
 
 /* The kinds of memo. The key of each is a variable's address. */
 enum {
 	MEMO_GUARD,
 	MEMO_UNTESTED_COPY,
-};
-
-static const struct rule unchecked_exit = {
-	.id = "stack-protector/unchecked-exit",
-	.severity = SEVERITY_ERROR,
-	.summary = "the function can leave without comparing its canary",
-	.meaning = "The function puts a canary in its frame, but one path reaches this return or tail call "
-		   "without finding the canary intact. An overflow on that path goes unnoticed, and the "
-		   "saved registers and the return address are used as the overflow left them.",
-	.bad = "str x1, [sp, #24]    // the canary\n"
-	       "bl fill\n"
-	       "cbz x0, done\n"
-	       "ldr x2, [sp, #24]\n"
-	       "ldr x1, [x19]        // __stack_chk_guard\n"
-	       "cmp x1, x2\n"
-	       "b.ne fail\n"
-	       "done:\n",
-	.good = "str x1, [sp, #24]    // the canary\n"
-		"bl fill\n"
-		"ldr x2, [sp, #24]\n"
-		"ldr x1, [x19]        // __stack_chk_guard\n"
-		"cmp x1, x2\n"
-		"b.ne fail\n",
-	.remedy = "In assembly, send every exit through the comparison. In compiled code this is a fault of "
-		  "the compiler, or of a tool that rewrote the binary.",
-};
-
-static const struct rule exposed_return_address = {
-	.id = "stack-protector/exposed-return-address",
-	.severity = SEVERITY_ERROR,
-	.summary = "an overflow of this allocation reaches the return address before the canary",
-	.meaning = "alloca or a variable-length array lies below the fixed frame, and the saved return "
-		   "address lies between it and the canary. An overflow can replace the return address "
-		   "and leave the canary intact. GCC laid out AArch64 frames this way until September 2023 "
-		   "(CVE-2023-4039).",
-	.bad = "stp x29, x30, [sp, #-32]!\n"
-	       "mov x29, sp\n"
-	       "str x1, [x29, #24]   // the canary, above x30\n"
-	       "sub sp, sp, x0\n",
-	.good = "sub sp, sp, #32\n"
-		"stp x29, x30, [sp, #16]\n"
-		"add x29, sp, #16\n"
-		"str x1, [x29, #-8]   // the canary, below x30\n"
-		"sub sp, sp, x0\n",
-	.remedy = "Rebuild with Clang, GCC 14 or later, or an older GCC that has the fix.",
-};
-
-static const struct rule absent = {
-	.id = "stack-protector/absent",
-	.severity = SEVERITY_NOTE,
-	.summary = "no function has a stack canary",
-	.meaning = "Nothing in the file puts a canary in its frame. Either it was built without the stack "
-		   "protector, or none of its functions has a local that the compiler would protect.",
-	.remedy = "Compile with -fstack-protector-strong.",
 };
 
 /* Walks back from the exits, as far as the edges on which the canary was found intact. */
@@ -134,7 +83,7 @@ static void report_exit(struct function_audit *audit, const struct exit_walk *wa
 						    : "stack pointer of unknown origin");
 		return;
 	}
-	audit_report(audit, &unchecked_exit, exit->address);
+	audit_report(audit, &rule_unchecked_exit, exit->address);
 	audit_add_witness(audit->log, walk->canary->store->address, "the canary is stored here");
 	if (turn)
 		audit_add_witness(audit->log, turn->address, "%s",
@@ -290,7 +239,7 @@ static void check_layout(struct function_audit *audit, const struct frame_analys
 
 		if (slot->value.base == FRAME_RETURN_ADDRESS && slot->address.base == FRAME_CFA &&
 		    distance > 0) {
-			audit_report(audit, &exposed_return_address,
+			audit_report(audit, &rule_exposed_return_address,
 				     search_previous(audit->graph, after)->address);
 			audit_add_witness(audit->log, canary->store->address,
 					  "the canary is stored here, %lld bytes above the return address",
@@ -300,20 +249,50 @@ static void check_layout(struct function_audit *audit, const struct frame_analys
 	}
 }
 
+static bool can_leave(const struct graph *graph)
+{
+	for (uint32_t i = 0; i < graph->block_count; i++)
+		if (exit_leaves(graph->blocks[i].exit))
+			return true;
+	return false;
+}
+
+/* A canary guards the return address, so a function that never returns has no use for one. */
+static void check_need(struct function_audit *audit, const struct frame_analysis *frames)
+{
+	const struct insn *escape = can_leave(audit->graph) ? escapes_find(frames) : NULL;
+
+	if (!escape)
+		return;
+	audit_observe(audit, SAW_NEED);
+	/* Go checks the bounds of each access instead, and has no canaries at all. */
+	if (audit->function->is_go)
+		return;
+	audit->log->canaries.lacking++;
+	audit_report(audit, &rule_unprotected_function, audit->function->address);
+	audit_add_witness(audit->log, escape->address, "%s",
+			  insn_is_call(escape) ? "this call is given a local"
+					       : "a local's address is stored or written through here");
+}
+
 static struct outcome check_function(struct function_audit *audit)
 {
 	const struct frame_analysis *frames = audit_frames(audit);
 	struct canary canary;
 
+	audit_observe(audit, !frames || audit->function->incomplete ? SAW_NEED : 0);
 	if (!frames)
 		return TOO_COMPLEX;
 	if (!canary_find(audit->object, frames, &canary)) {
 		if (canary_find_suspect(audit->object, frames, &canary) &&
 		    start_walk(audit, frames, &canary).leads_out[store_block(audit->graph, &canary)])
 			audit_remember(audit, MEMO_UNTESTED_COPY, canary.guard, canary.store->address);
+		if (audit_is_required(audit->audit, audit->check))
+			check_need(audit, frames);
 		return JUDGED;
 	}
 	audit_observe(audit, SAW_CANARY);
+	audit->log->canaries.present++;
 	if (canary.guard)
 		audit_remember(audit, MEMO_GUARD, canary.guard, canary.store->address);
 	check_exits(audit, frames, &canary);
@@ -333,24 +312,28 @@ static struct outcome check_file(struct audit *audit)
 
 static bool is_used(const struct audit *audit)
 {
-	return audit_observed(audit) & SAW_CANARY;
+	uint32_t seen = audit_observed(audit);
+
+	return (seen & SAW_CANARY) || (audit_is_required(audit, audit->check) && !(seen & SAW_NEED) &&
+				       audit->exploration.holes.count == 0);
 }
 
 static const char *describe_absence(struct audit *audit, size_t site_count)
 {
 	(void)audit;
 	(void)site_count;
-	return absent.summary;
+	return rule_protector_absent.summary;
 }
 
 const struct check check_stack_protector = {
 	.name = "stack-protector",
 	.summary = "stack canaries are compared on every exit, and guard the return address",
-	.rules = (const struct rule *const[]){&exposed_return_address, &unchecked_exit, &absent, NULL},
+	.rules = (const struct rule *const[]){&rule_exposed_return_address, &rule_unchecked_exit,
+					      &rule_unprotected_function, &rule_protector_absent, NULL},
 	.passes_at_a_glance = audit_is_frameless,
 	.check_function = check_function,
 	.check_file = check_file,
-	.absent_rule = &absent,
+	.absent_rule = &rule_protector_absent,
 	.is_used = is_used,
 	.describe_absence = describe_absence,
 };

@@ -13,6 +13,6 @@ extern const struct rule rule_unwind_damaged;
 /* A wrong row that covers no call harms only profilers, debuggers and signal handlers. */
 static inline enum severity unwind_severity(const struct function_audit *audit, bool covers_call)
 {
-	return covers_call || audit->audit->options->required >> audit->check & 1 ? SEVERITY_ERROR
-										  : SEVERITY_WARNING;
+	return covers_call || audit_is_required(audit->audit, audit->check) ? SEVERITY_ERROR
+									    : SEVERITY_WARNING;
 }

@@ -95,6 +95,11 @@ static inline void nop(struct insn *insn)
 	insn->op = OP_NOP;
 }
 
+static inline void moves_shadow_stack(struct insn *insn)
+{
+	insn->op = OP_SHADOW_STACK;
+}
+
 static inline void accepts_calls(struct insn *insn)
 {
 	insn->pad |= LANDS_CALL | LANDS_LINKER_JUMP;

@@ -9,6 +9,7 @@
 
 /* <elf.h> may be too old for this. Its first word is a platform, where 0 means none. */
 #define PROPERTY_PAUTH 0xc0000001
+#define FEATURE_GCS 4
 #define SECTION_ATTRIBUTES 0x70000003
 #define FEATURE_ATTRIBUTES "aeabi_feature_and_bits"
 
@@ -103,6 +104,8 @@ const struct machine machine_aarch64 = {
 	.marks[PROTECTION_BTI] = {GNU_PROPERTY_AARCH64_FEATURE_1_AND, GNU_PROPERTY_AARCH64_FEATURE_1_BTI,
 				  true, FEATURE_ATTRIBUTES, 0},
 	.marks[PROTECTION_PAUTH] = {PROPERTY_PAUTH, UINT64_MAX, false, "aeabi_pauthabi", 1},
+	.marks[PROTECTION_GCS] = {GNU_PROPERTY_AARCH64_FEATURE_1_AND, FEATURE_GCS, true, FEATURE_ATTRIBUTES,
+				  2},
 	.attribute_section_type = SECTION_ATTRIBUTES,
 
 	.insn_alignment = WORD_SIZE,
@@ -116,6 +119,7 @@ const struct machine machine_aarch64 = {
 	.frame_pointer = FP,
 	.link_register = LR,
 	.shadow_stack_register = X18,
+	.stack_alignment = 16,
 	.callee_saved = REGISTER_RANGE(19, FP) | REGISTER_RANGE(SP, SP) |
 			REGISTER_RANGE(REG_VECTOR_0 + 8, REG_VECTOR_0 + 15),
 	.arguments = REGISTER_RANGE(X0, X8), /* x8 points to a large result */

@@ -67,6 +67,8 @@ const struct machine machine_x86_64 = {
 	.elf_machine = EM_X86_64,
 	.marks[PROTECTION_IBT] = {.property = GNU_PROPERTY_X86_FEATURE_1_AND,
 				  .bits = GNU_PROPERTY_X86_FEATURE_1_IBT},
+	.marks[PROTECTION_SHSTK] = {.property = GNU_PROPERTY_X86_FEATURE_1_AND,
+				    .bits = GNU_PROPERTY_X86_FEATURE_1_SHSTK},
 
 	.insn_alignment = 1,
 	.call_lengths = {5, 6},
@@ -81,6 +83,7 @@ const struct machine machine_x86_64 = {
 	.link_register = REG_NONE,
 	.shadow_stack_register = REG_NONE,
 	.call_push_size = 8,
+	.stack_alignment = 16,
 	.red_zone = 128,
 	.callee_saved = ONLY(RBX) | ONLY(RBP) | ONLY(RSP) | ONLY(R12) | ONLY(R13) | ONLY(R14) | ONLY(R15),
 	.arguments = ONLY(RDI) | ONLY(RSI) | ONLY(RDX) | ONLY(RCX) | ONLY(R8) | ONLY(R9),

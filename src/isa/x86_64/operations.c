@@ -297,6 +297,11 @@ void x86_64_describe_operation(const struct decoded *decoded, struct insn *insn)
 		insn->op = OP_PAD;
 		insn->pad = LANDS_CALL | LANDS_JUMP;
 		break;
+	case ZYDIS_MNEMONIC_INCSSPD:
+	case ZYDIS_MNEMONIC_INCSSPQ:
+	case ZYDIS_MNEMONIC_RSTORSSP:
+		insn->op = OP_SHADOW_STACK;
+		break;
 	case ZYDIS_MNEMONIC_PUSH:
 		describe_push(insn, place_of(first), size);
 		break;

@@ -19,6 +19,9 @@ SURROUNDINGS = {
     "stack-protector/exposed-return-address": f"{LOAD_GUARD}\n{{}}\nmov x0, sp; bl fill; brk #1",
     "stack-protector/unchecked-exit":
         f"stp x29, x30, [sp, #-32]!; {LOAD_GUARD}\n{{}}\nldp x29, x30, [sp], #32; ret; {FAIL}",
+    "stack-protector/unprotected-function":
+        f"stp x29, x30, [sp, #-48]!; {LOAD_GUARD}; sub sp, sp, #32\n{{}}\n"
+        f"add sp, sp, #32; ldp x29, x30, [sp], #48; ret; {FAIL}",
     "unwind/wrong-cfa": ".cfi_startproc\n{}\nbrk #1",
     "unwind/wrong-saved-register":
         ".cfi_startproc; sub sp, sp, #32; .cfi_def_cfa_offset 32\n{}\n"
@@ -30,11 +33,11 @@ SURROUNDINGS = {
 
 def reported_rules(folder, rule, kind):
     check = rule["id"].split("/")[0]
-    machine = "x86_64" if check == "ibt" else "aarch64"
+    machine = "x86_64" if check in ("ibt", "shstk") else "aarch64"
     body = SURROUNDINGS.get(rule["id"], "{}").format(rule[kind])
     if ".cfi_startproc" in body:
         body += "\n.cfi_endproc"
-    source = f'.include "macros.inc"\nfeatures 1\nexported example\n{body}\nfinish example\n'
+    source = f'.include "macros.inc"\nfeatures 7\nexported example\n{body}\nfinish example\n'
     assemble(folder / "example.o", source, machine, ["-I", ROOT / "tests/support/macros" / machine])
     run("ld.lld-22", "-shared", "-z", "now", folder / "example.o", "-o", folder / "example.so")
     [report] = elfvet_json("audit", "--checks", check, "--require", check, folder / "example.so")["files"]

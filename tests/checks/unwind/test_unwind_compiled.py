@@ -14,8 +14,9 @@ LEVELS = ["-O0", "-O1", "-O2", "-Os", "-Oz"]
 def is_compilers_fault(finding, compiler, flags):
     """docs/oracles.md describes these."""
     if compiler == "gcc-a64" and finding["function"] == "huge_frame":
-        # With both stack protections, GCC 12.4 and 14.2 leave the CFA 16 bytes short while they probe.
-        return bool(re.search(r"CFA is (x\d+)\+851968, but it is \1\+851984", finding["message"]))
+        # With both stack protections, GCC 12.4 and 14.2 leave the CFA 16 bytes short in this frame.
+        offsets = re.search(r"CFA is (\w+)\+(\d+), but it is \1\+(\d+)", finding["message"])
+        return bool(offsets) and int(offsets[3]) - int(offsets[2]) == 16
     if "sections" in flags:
         texts = ("an empty or false FDE", "the caller's value is in")
         return any(text in finding["message"] for text in texts)

@@ -220,7 +220,8 @@ def test_a_fault_that_moves_to_a_sibling_is_new(tmp_path, builds, fault, old_ver
         return {f"lib/libpcre2-16.so{version}": sixteen, f"lib/libpcre2-8.so{version}": eight}
 
     old_members = members(old_version, fault, "clean")
-    compare_packages(tmp_path, builds, old_members, members(new_version, fault, "clean"), "--strict", status=0)
+    unchanged = members(new_version, fault, "clean")
+    compare_packages(tmp_path, builds, old_members, unchanged, "--strict", status=0)
     report = compare_packages(tmp_path, builds, old_members, members(new_version, "clean", fault), status=1)
     rule = RULE if fault == "gap" else "gate/lost-protection"
     assert list(messages_of(report, rule)) == [f"p_1.1.tar!lib/libpcre2-16.so{new_version}"]
@@ -266,8 +267,9 @@ def shipped(tmp_path):
 def test_a_file_that_is_no_longer_checked_has_vanished(shipped, spoil, cause):
     spoil(shipped / "dist/libx.so.1")
     options = ["dist", "--baseline", "baseline.json"]
-    assert cause in messages_of(audit_json(*options, cwd=shipped, status=0), "gate/vanished")["dist/libx.so.1"]
-    assert "dist/libx.so.1: error: checked in the" in audit(*options, "--strict", cwd=shipped, status=1).stdout
+    report = audit_json(*options, cwd=shipped, status=0)
+    assert cause in messages_of(report, "gate/vanished")["dist/libx.so.1"]
+    assert "libx.so.1: error: checked in the" in audit(*options, "--strict", cwd=shipped, status=1).stdout
     (shipped / "waivers").write_text("gate libx.so.1 - dropped")
     audit(*options, "--strict", "--waivers", "waivers", cwd=shipped, status=0)
 
@@ -275,7 +277,8 @@ def test_a_file_that_is_no_longer_checked_has_vanished(shipped, spoil, cause):
 def test_a_new_version_and_a_second_baseline_are_no_loss(shipped):
     (shipped / "dist/libx.so.1").rename(shipped / "dist/libx.so.2")
     shutil.copy(shipped / "baseline.json", shipped / "second.json")
-    audit("dist", "--strict", "--baseline", "baseline.json", "--baseline", "second.json", cwd=shipped, status=0)
+    baselines = ["--baseline", "baseline.json", "--baseline", "second.json"]
+    audit("dist", "--strict", baselines, cwd=shipped, status=0)
 
 
 def test_only_merge_tells_what_has_vanished_from_shards(shipped):

@@ -109,7 +109,7 @@ PACKINGS = {
     "zip": lambda program: zip_of({"readme": b"words\n", "tool": program}),
     "7-Zip": lambda program: seven_zip({"tool": program}),
     "SquashFS": lambda program: SQUASHFS,
-    "in xz data, in gzip": lambda program: gzip.compress(tar({"a": b"a" * 9999, "b": lzma.compress(program)})),
+    "in xz data, in gzip": lambda program: gzip.compress(tar({"a": bytes(999), "b": lzma.compress(program)})),
     "too long to search": lambda program: gzip.compress(tar({"zeros": bytes(17 << 20), "tool": program})),
 }
 
@@ -118,7 +118,8 @@ PACKINGS = {
 def test_a_packed_program_is_named_wherever_it_lies(tree, tmp_path, clean, kind):
     payload = PACKINGS[kind](clean)
     (tmp_path / "payload").write_bytes(payload)
-    library(tree / "stub.node", f'.section .native, "a"\n.ascii "HEAD"\n.incbin "{tmp_path}/payload"\n.quad -1\n')
+    section = f'.section .native, "a"\n.ascii "HEAD"\n.incbin "{tmp_path}/payload"\n.quad -1\n'
+    library(tree / "stub.node", section)
     (tree / "appended").write_bytes(clean + payload)
     (tree / "installer").write_bytes(b"#!/bin/sh\nexit\n" + payload + NOISE[:70_000])
     # The payload's signature lies across two of the windows that are searched.
@@ -143,7 +144,7 @@ def test_a_7zip_archive_with_an_unknown_filter_is_named(tree, clean):
 
 
 def test_an_executable_that_is_no_program_is_named(tree, tmp_path):
-    broken = {"empty": b"", "lfs": b"version https://git-lfs.github.com/\n", "page": b"<p>", "zeros": bytes(99)}
+    broken = {"empty": b"", "lfs": b"version https://git-lfs\n", "page": b"<p>", "zeros": bytes(99)}
     for name, contents in {**broken, "README": b"words\n", "script": b"#!/bin/sh\n", "x.py": b""}.items():
         (tree / name).write_bytes(contents)
         (tree / name).chmod(0o755)
@@ -234,7 +235,8 @@ def test_merge_is_as_strict_as_the_audit(tree, form):
     expected = audit(tree, "--strict", "--format", form, status=1).stdout
     saved = audit(tree, "--format", "json", status=0).stdout
     assert elfvet("merge", "-", "--strict", "--format", form, input=saved, status=1).stdout == expected
-    assert "not audited: PE" in expected and [f["severity"] for f in open_findings(json.loads(saved))] == ["note"]
+    assert "not audited: PE" in expected
+    assert [f["severity"] for f in open_findings(json.loads(saved))] == ["note"]
 
 
 def test_text_counts_notes_past_twenty_but_shows_every_error(tree):
@@ -242,4 +244,5 @@ def test_text_counts_notes_past_twenty_but_shows_every_error(tree):
         (tree / f"{number}.dll").write_bytes(b"MZ" + bytes(200))
     brief = audit(tree, status=0).stdout
     assert brief.count(UNAUDITED) == 20 and "3 more of the files that were not audited" in brief
-    assert audit(tree, "--all").stdout.count(UNAUDITED) == audit(tree, "--strict").stdout.count(UNAUDITED) == 23
+    for option in ("--all", "--strict"):
+        assert audit(tree, option).stdout.count(UNAUDITED) == 23

@@ -57,7 +57,8 @@ def test_a_function_may_be_given_by_address(package, waivers):
 def test_every_waiver_that_matches_is_used_and_the_first_gives_the_reason(package):
     text = "* * aes_encrypt first\n* libx* * second\n* * aes_encrypt third\n"
     report = audit_json(package, "--waivers", "-", input=text, status=0)
-    assert [finding["suppressed"] for finding in report["files"][0]["findings"]] == ["first", "second", "second"]
+    reasons = [finding["suppressed"] for finding in report["files"][0]["findings"]]
+    assert reasons == ["first", "second", "second"]
     assert report["unused_waivers"] == []
 
 

@@ -65,7 +65,7 @@ struct coverage {
 	uint64_t incomplete_functions;
 };
 
-/* Of functions. Those that lack one are counted only if stack-protector is required. */
+/* Of functions. They are counted only if stack-protector is required. */
 struct canary_counts {
 	uint64_t present;
 	uint64_t lacking;

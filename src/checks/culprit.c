@@ -1,7 +1,8 @@
 #include "checks/culprit.h"
 
 enum {
-	LONGEST_WITNESS = 6
+	LONGEST_WITNESS = 6,
+	MOST_SPARING_CALLS = 64,
 };
 
 static bool spares(const struct function_audit *audit, const struct insn *insn, unsigned reg)
@@ -36,6 +37,17 @@ const struct insn *culprit_find(struct culprit_finder *finder, const struct insn
 			copy = insn;
 	}
 	return definitions.at_boundary && reg != audit->machine->link_register ? NULL : copy;
+}
+
+const struct insn *culprit_find_past_calls(struct culprit_finder *finder, const struct insn *use,
+					   unsigned reg)
+{
+	const struct insn *culprit = culprit_find(finder, use, reg);
+
+	for (unsigned calls = 0; culprit && spares(finder->audit, culprit, reg) && calls < MOST_SPARING_CALLS;
+	     calls++)
+		culprit = culprit_find(finder, culprit, reg);
+	return culprit;
 }
 
 static const char *describe_culprit(const struct machine *machine, const struct insn *insn, unsigned reg)

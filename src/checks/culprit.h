@@ -24,6 +24,9 @@ static inline bool passes_pointer_on(const struct insn *insn)
 
 /* The nearest write of `reg` that can be why it is not sound at `use`; NULL if the caller's value is. */
 const struct insn *culprit_find(struct culprit_finder *finder, const struct insn *use, unsigned reg);
+/* The same, but it looks further than a call that leaves `reg` alone. */
+const struct insn *culprit_find_past_calls(struct culprit_finder *finder, const struct insn *use,
+					   unsigned reg);
 
 /* These add witnesses to the newest finding: what `insn` does to `reg`, or the way back from `use`. */
 void culprit_blame(struct function_audit *audit, const struct insn *insn, unsigned reg);

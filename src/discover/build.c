@@ -128,6 +128,18 @@ static bool may_leave(const struct open_jump *jump)
 	       (!jump->position.is_signed || jump->is_from_caller);
 }
 
+/* Only a function's size makes sure that a table's missed entry would leave code over. */
+static bool may_go_elsewhere(const struct tracer *tracer, const struct open_jump *jump,
+			     const struct block *block)
+{
+	uint64_t address = tracer_insn(tracer, jump->insn)->address;
+
+	if (block->exit == BLOCK_TAIL_CALLS && jump->position.stack.sp == STACK_UNKNOWN)
+		return true;
+	return jump->has_open_table && (!tracer->extent.covering || !jump->has_table) &&
+	       !sorted_find(SORTED(&tracer->computed), address);
+}
+
 /* Decides how each indirect jump leaves the function, if it does. */
 static void close_jumps(struct tracer *tracer)
 {
@@ -143,6 +155,8 @@ static void close_jumps(struct tracer *tracer)
 			block->exit = BLOCK_TAIL_CALLS;
 		else
 			tracer_give_up(tracer, "indirect jump with unknown targets");
+		if (may_go_elsewhere(tracer, jump, block))
+			tracer_doubt(tracer, jump->insn, "indirect jump with unknown targets");
 		tracer->store.exits.items[jump->insn] = block->exit;
 		tracer->function.has_open_tail_call |= block->exit == BLOCK_TAIL_CALLS;
 	}

@@ -140,7 +140,7 @@ static bool saves_context(const struct object *object, uint64_t address)
 	struct insn insn;
 
 	for (unsigned i = 0; i < LONGEST_CONTEXT_SAVE && code_decode(&object->code, address, &insn); i++) {
-		if ((insn.flow != FLOW_NEXT && insn.flow != FLOW_JUMP) ||
+		if ((insn.flow != FLOW_NEXT && insn.flow != FLOW_JUMP && insn.flow != FLOW_CALL) ||
 		    (insn.writes & (regset_of(machine->stack_pointer) | regset_of(machine->first_argument))))
 			break;
 		if (insn.op == OP_STORE && insn.memory.base == machine->first_argument)

@@ -43,7 +43,7 @@ struct comeback {
 	enum comeback_kind kind;
 };
 
-/* A place where an indirect call, or a jump out of the function, can go. */
+/* A place where an indirect call, or a jump out of the function, can go; or a function that a sum names. */
 struct computed_branch {
 	uint64_t source;
 	uint64_t target;

@@ -8,6 +8,10 @@ struct bounds {
 	uint32_t last_marks;
 };
 
+enum {
+	HIGHEST_PIECE = 48 /* the shift of the last instruction that puts an address together */
+};
+
 static uint32_t mark_insn(const void *opaque_program, const struct insn *insn)
 {
 	static const uint8_t by_flow[] = {
@@ -29,6 +33,8 @@ static uint32_t mark_insn(const void *opaque_program, const struct insn *insn)
 
 	if (machine->has_address_constants && !program->object->is_relocated)
 		address_ops |= OP_BIT(OP_CONSTANT) | OP_BIT(OP_STORE);
+	if (!program->object->is_relocated && insn->op == OP_INSERT && insn->shift == HIGHEST_PIECE)
+		address_ops |= OP_BIT(OP_INSERT);
 
 	uint32_t marks = by_flow[insn->flow] | MARK_STOP * (insn->op == OP_SYSTEM_CALL) |
 			 MARK_POSITION * ((insn->writes & position) && insn->flow == FLOW_NEXT) |

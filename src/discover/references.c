@@ -3,7 +3,8 @@
 #include "flow/search.h"
 
 enum {
-	DEEPEST_CHAIN = 4
+	DEEPEST_CHAIN = 4,
+	FARTHEST_PIECE = 64, /* instructions */
 };
 
 struct finder {
@@ -79,6 +80,27 @@ static void follow_sum(struct finder *finder, struct tracked value, const struct
 	follow_into(finder, value, use);
 }
 
+/* An unknown operation may put it anywhere, even in a vector register that is not tracked. */
+static bool may_keep_value(const struct insn *use)
+{
+	return use->op == OP_STORE ||
+	       (use->op == OP_OTHER && (use->writes || !(use->attributes & INSN_WRITES_FLAGS)));
+}
+
+/* A literal is data in the code, and may itself be a code address. */
+static void follow_literal(struct finder *finder, const struct insn *load, uint64_t slot, unsigned depth)
+{
+	const struct object *object = finder->object;
+	struct tracked value = {.source = load, .holder = load, .depth = depth + 1};
+
+	if ((object->is_relocated || !object->is_linked) && !code_area_at(&object->code, slot))
+		return; /* the relocation shows all that there is to know */
+	if (load->op == OP_LOAD && load->dst < REG_GENERAL_COUNT && load->memory.index == REG_NONE &&
+	    load->memory.size == object->pointer_size && depth < DEEPEST_CHAIN &&
+	    object_read_pointer(object, slot, &value.address) && code_area_at(&object->code, value.address))
+		follow(finder, value);
+}
+
 static void classify_use(struct finder *finder, const struct tracked *value, const struct insn *use)
 {
 	unsigned reg = value->holder->dst;
@@ -89,6 +111,8 @@ static void classify_use(struct finder *finder, const struct tracked *value, con
 		uint64_t offset = value->is_page ? (uint64_t)memory->offset : 0;
 
 		report(finder, value->address + offset, value->source->address, REFERENCE_DATA, 0);
+		if (!value->is_indexed && code_area_at(&finder->object->code, value->address + offset))
+			follow_literal(finder, use, value->address + (uint64_t)memory->offset, value->depth);
 	} else if (is_branch && use->target_reg == reg) {
 		if (!value->is_page && !value->is_indexed)
 			report(finder, value->address, use->address, REFERENCE_BRANCH, 0);
@@ -96,7 +120,7 @@ static void classify_use(struct finder *finder, const struct tracked *value, con
 		follow_into(finder, *value, use);
 	} else if (use->op == OP_ADD || use->op == OP_SUB) {
 		follow_sum(finder, *value, use);
-	} else if (use->flow == FLOW_NEXT && (use->op == OP_STORE || (use->writes && use->op == OP_OTHER))) {
+	} else if (use->flow == FLOW_NEXT && may_keep_value(use)) {
 		report_escape(finder, value);
 	}
 }
@@ -134,21 +158,13 @@ static bool page_holds_code(const struct code *code, uint64_t page)
 	return area && code_area_end(area) > page;
 }
 
-/* A literal is data in the code, and may itself be a code address. */
 static void examine_fixed_load(struct finder *finder, const struct insn *load)
 {
-	const struct object *object = finder->object;
 	uint64_t slot = (uint64_t)load->memory.offset;
-	struct tracked value = {.source = load, .holder = load};
 
 	report(finder, slot, load->address, REFERENCE_DATA,
 	       load->memory.index == REG_NONE ? load->memory.size : 0);
-	if ((object->is_relocated || !object->is_linked) && !code_area_at(&object->code, slot))
-		return; /* the relocation shows all that there is to know */
-	if (load->op == OP_LOAD && load->dst < REG_GENERAL_COUNT && load->memory.index == REG_NONE &&
-	    load->memory.size == object->pointer_size && object_read_pointer(object, slot, &value.address) &&
-	    code_area_at(&object->code, value.address))
-		follow(finder, value);
+	follow_literal(finder, load, slot, 0);
 }
 
 static void examine_constant(struct finder *finder, const struct insn *insn)
@@ -161,6 +177,26 @@ static void examine_constant(struct finder *finder, const struct insn *insn)
 		follow(finder, value);
 	else if (insn->op == OP_STORE && insn->src == REG_NONE && insn->width == object->pointer_size)
 		report_escape(finder, &value);
+}
+
+/* The large code model puts an address together from pieces, the highest last. */
+static void examine_pieces(struct finder *finder, const struct insn *last)
+{
+	const struct insn *first = finder->function->insns;
+	struct tracked value = {.source = last, .holder = last};
+
+	for (const struct insn *insn = last; insn >= first && last - insn < FARTHEST_PIECE; insn--) {
+		if (!regset_has(insn->writes, last->dst))
+			continue;
+		if (insn->op != OP_INSERT && insn->op != OP_CONSTANT)
+			return;
+		value.address |= (uint64_t)insn->immediate << (insn->op == OP_INSERT ? insn->shift : 0);
+		if (insn->op == OP_CONSTANT || insn == first)
+			break;
+	}
+	finder->follows_number = true;
+	if (code_area_at(&finder->object->code, value.address))
+		follow(finder, value);
 }
 
 static void examine_address(struct finder *finder, const struct insn *insn)
@@ -179,6 +215,8 @@ static void examine(struct finder *finder, const struct insn *insn)
 	finder->follows_number = false;
 	if (insn->op == OP_ADDRESS)
 		examine_address(finder, insn);
+	else if (insn->op == OP_INSERT)
+		examine_pieces(finder, insn);
 	else if (insn_reads_fixed_address(insn))
 		examine_fixed_load(finder, insn);
 	else
@@ -209,7 +247,11 @@ void references_find(const struct function *function, bool to_entries, reference
 		if (to_entries || !makes_entry(function, &function->insns[*index]))
 			examine(&finder, &function->insns[*index]);
 	finder.follows_number = false;
-	for (size_t i = 0; i < function->computed_count; i++)
-		report(&finder, function->computed[i].target, function->computed[i].source, REFERENCE_BRANCH,
-		       0);
+	for (size_t i = 0; i < function->computed_count; i++) {
+		const struct computed_branch *computed = &function->computed[i];
+		bool is_branch = code_outline(&finder.object->code, computed->source).flow != FLOW_NEXT;
+
+		report(&finder, computed->target, computed->source,
+		       is_branch ? REFERENCE_BRANCH : REFERENCE_ESCAPES, 0);
+	}
 }

@@ -31,7 +31,12 @@ static void note_address_maker(struct tracer *tracer, uint32_t index)
 	const struct insn *insn = tracer_insn(tracer, index);
 	struct address_range pages = tracer->program->code->pages;
 
-	if (insn_reads_fixed_address(insn) || insn_target(insn) - pages.start < pages.end - pages.start)
+	/* The large code model starts from its own address to find the GOT, and counts all else from there.
+	 */
+	tracer->open.counts_from_got |= insn->op == OP_ADDRESS && insn_target(insn) == insn->address &&
+					!(insn->attributes & INSN_PAGE);
+	if (insn_reads_fixed_address(insn) || insn->op == OP_INSERT ||
+	    insn_target(insn) - pages.start < pages.end - pages.start)
 		tracer_push(tracer, &tracer->function.address_makers, index);
 }
 
@@ -177,5 +182,5 @@ void trace_side_edge(struct tracer *tracer, uint32_t from, uint64_t to, enum edg
 	    tracer->store.exits.items[from] == BLOCK_STAYS)
 		link_to_next(tracer, from);
 	position_step(tracer->machine, &position, insn);
-	trace_edge(tracer, (struct pending_edge){to, from, kind, evidence, position});
+	trace_edge(tracer, (struct pending_edge){to, from, kind, evidence, position, false});
 }

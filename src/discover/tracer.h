@@ -24,6 +24,7 @@ struct pending_edge {
 	enum edge_kind kind;
 	enum evidence evidence;
 	struct position position;
+	bool is_likely; /* for a guess: chance would seldom make it the start of an instruction */
 };
 
 struct open_jump {
@@ -31,6 +32,7 @@ struct open_jump {
 	struct position position;
 	bool in_frame; /* the frame is in place, so it is no tail call */
 	bool has_table;
+	bool has_open_table; /* one whose end is a guess, or whose entries could not be read */
 	bool switches_stack; /* as longjmp and the unwinder do: it goes on in another frame */
 	bool is_from_caller; /* on some path its target is an argument */
 	bool is_settled;     /* all its targets are known */
@@ -81,6 +83,7 @@ struct open_ends {
 	int64_t work_done; /* by the resolvers; about one for each instruction or entry looked at */
 	bool reaches_return;
 	bool has_computed_branch;
+	bool counts_from_got;
 };
 
 struct tracer {
@@ -134,13 +137,17 @@ static inline bool tracer_fills_main_part(const struct tracer *tracer)
 static inline struct pending_edge tracer_edge_on(const struct tracer *tracer, uint32_t index,
 						 struct position position)
 {
-	return (struct pending_edge){insn_end(tracer_insn(tracer, index)), index, EDGE_NEXT,
-				     EVIDENCE_INSTRUCTION, position};
+	return (struct pending_edge){insn_end(tracer_insn(tracer, index)),
+				     index,
+				     EDGE_NEXT,
+				     EVIDENCE_INSTRUCTION,
+				     position,
+				     false};
 }
 
 static inline struct pending_edge jump_edge(const struct open_jump *jump, uint64_t to, enum evidence evidence)
 {
-	return (struct pending_edge){to, jump->insn, EDGE_INDIRECT, evidence, jump->position};
+	return (struct pending_edge){to, jump->insn, EDGE_INDIRECT, evidence, jump->position, false};
 }
 
 static inline bool jump_is_unexplained(const struct open_jump *jump)

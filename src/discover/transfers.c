@@ -104,8 +104,8 @@ void follow_jump(struct tracer *tracer, struct run *run, uint32_t index)
 	if (tests_probe_loop(tracer, run, jump))
 		run->position.stack.sp = STACK_UNKNOWN;
 
-	struct pending_edge edge = {insn_target(jump), index, EDGE_TAKEN, EVIDENCE_INSTRUCTION,
-				    run->position};
+	struct pending_edge edge = {insn_target(jump),    index,         EDGE_TAKEN,
+				    EVIDENCE_INSTRUCTION, run->position, false};
 	enum block_exit exit = BLOCK_STAYS;
 
 	/* Within a function that has a size, a jump needs no judging. */
@@ -264,7 +264,7 @@ bool follow_call(struct tracer *tracer, const struct run *run, uint32_t index)
 	if (handler && !(tracer->reads_rows && is_claimed_not_to_throw(tracer, call, handler)))
 		tracer_push(tracer, &tracer->open.handlers,
 			    (struct pending_edge){handler, index, EDGE_EXCEPTION, EVIDENCE_UNWIND_CLAIM,
-						  run->position});
+						  run->position, false});
 	if (!prospect.can_return)
 		return stop_path(tracer, run, index, STOP_PROVEN);
 	if (is_last(tracer, run, call)) {

@@ -2,6 +2,10 @@
 #include "checks/landing_pads/pads.h"
 #include "discover/callees.h"
 
+enum {
+	LONGEST_PATCH_AREA = 64 /* bytes */
+};
+
 struct target_check {
 	struct audit *audit;
 	const struct pad_rules *rules;
@@ -67,13 +71,30 @@ enum taking {
 	TAKEN_BY_TABLE, /* it stands in the program's own data */
 };
 
+/* The sweep takes a function's leading nops for padding. */
+static bool is_padding_before_entry(const struct audit *audit, uint64_t address)
+{
+	const struct code *code = &audit->object.code;
+
+	if (address_set_has(&audit->exploration.covered, address) || !code_at(code, address).size)
+		return false;
+
+	uint64_t entry = code_skip_padding(code, address, address + LONGEST_PATCH_AREA);
+	struct insn first;
+
+	return code_decode(code, address, &first) && first.op == OP_NOP &&
+	       address_set_has(&audit->program.entries, entry) && !object_start_at(&audit->object, entry) &&
+	       !code_pad_at(code, entry);
+}
+
 /* Returns whether it has made a finding. */
 static bool check_taken_address(struct target_check *check, uint64_t target, enum taking taking)
 {
 	static const char message[] = "function whose address is taken has no landing pad";
 	struct audit *audit = check->audit;
 	const struct object *object = &audit->object;
-	bool is_entry = address_set_has(&audit->program.entries, target);
+	bool is_entry = address_set_has(&audit->program.entries, target) ||
+			(taking != TAKEN_PERHAPS && is_padding_before_entry(audit, target));
 	const struct start *start = object_start_at(object, target);
 	bool is_function = is_entry || (start && !address_set_has(&audit->exploration.covered, target));
 
@@ -170,6 +191,18 @@ static void check_jumps_to_pointers(struct target_check *check)
 	}
 }
 
+/* Go's type data names methods by offsets that nothing here reads. */
+static void doubt_go_functions(struct target_check *check)
+{
+	const struct object *object = &check->audit->object;
+
+	vector_for_each (start, &object->starts)
+		if (start->is_go && !address_set_has(&check->explained, start->address) &&
+		    !code_pad_at(&object->code, start->address))
+			audit_skip_in_file(check->audit, start->address,
+					   "no landing pad, and a computed address may lead here");
+}
+
 struct outcome landing_pads_check_file(struct audit *audit, const struct pad_rules *rules)
 {
 	struct target_check check = {audit, rules, .claims = {.object = &audit->object}};
@@ -177,9 +210,11 @@ struct outcome landing_pads_check_file(struct audit *audit, const struct pad_rul
 	address_set_init(&check.explained, &audit->object.code);
 	check_entrances(&check);
 	check_taken_addresses(&check);
-	if (audit->object.is_marked[rules->protection]) {
+	if (audit->object.is_marked[rules->protection])
 		check_jumps_to_pointers(&check);
+	if (audit->object.is_marked[rules->protection] || audit_is_required(audit, audit->check)) {
 		landing_pads_check_unreached(audit, &check.explained);
+		doubt_go_functions(&check);
 	}
 	address_set_deinit(&check.explained);
 	unwind_claims_deinit(&check.claims);

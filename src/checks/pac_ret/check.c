@@ -55,7 +55,7 @@ static void check_return(struct checker *checker, const struct return_state *sta
 	if (insn->target_reg == REG_NONE || regset_has(state->safe, insn->target_reg))
 		return;
 
-	const struct insn *culprit = culprit_find(&checker->culprits, insn, insn->target_reg);
+	const struct insn *culprit = culprit_find_past_calls(&checker->culprits, insn, insn->target_reg);
 
 	/* A routine that is private to some assembly may be handed its caller's return address. */
 	if (!culprit && !audit->function->start)

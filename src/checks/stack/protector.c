@@ -292,7 +292,7 @@ static struct outcome check_function(struct function_audit *audit)
 		return JUDGED;
 	}
 	audit_observe(audit, SAW_CANARY);
-	audit->log->canaries.present++;
+	audit->log->canaries.present += audit_is_required(audit->audit, audit->check);
 	if (canary.guard)
 		audit_remember(audit, MEMO_GUARD, canary.guard, canary.store->address);
 	check_exits(audit, frames, &canary);

@@ -67,6 +67,8 @@ static struct outcome check_function(struct function_audit *audit)
 	    (thunk_at(audit->object, function->address).flow ||
 	     thunk_ends_at(audit->object, function->address)))
 		return NOT_APPLICABLE("a thunk counts as part of the frame that it was called from");
+	if (thunk_at(audit->object, function->address).is_retpoline)
+		return SKIPPED("thunk runs in the frame of whichever function jumps to it");
 	if (is_unfinished_stub(audit))
 		return NOT_APPLICABLE("the linker has left this stub unfinished, since nothing uses it");
 

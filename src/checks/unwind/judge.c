@@ -341,6 +341,7 @@ struct unwind_subject unwind_subject_of(const struct frame_analysis *frames)
 	const struct machine *machine = program->machine;
 	const struct graph *graph = frames->graph;
 	regset preserved = machine->callee_saved & ~regset_of(machine->stack_pointer);
+	const struct insn *unsaving_exit = NULL;
 	bool may_lack_caller = frames->function->address == program->object->entry_point;
 
 	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
@@ -353,11 +354,18 @@ struct unwind_subject unwind_subject_of(const struct frame_analysis *frames)
 
 		/* A register that is handed back changed, and is never saved, is a global variable or a
 		 * result. */
-		if (unwind_may_be_outlined(machine, graph))
+		if (graph->block_count == 1 && !block->has_call &&
+		    !function_has_evidence(frames->function, EVIDENCE_EXPORTED)) {
 			preserved &= ~changed;
-		else if (frames->is_fixed)
+		} else if (frames->is_fixed && (changed & ~frames->kept)) {
 			preserved &= ~changed | frames->kept;
+			unsaving_exit = block_last(graph, block);
+		}
 	}
-	return (struct unwind_subject){machine, &program->object->unwind.target, program->takes_shortcuts,
-				       may_lack_caller, preserved};
+	return (struct unwind_subject){machine,
+				       &program->object->unwind.target,
+				       program->takes_shortcuts,
+				       may_lack_caller,
+				       unsaving_exit,
+				       preserved};
 }

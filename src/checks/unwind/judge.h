@@ -36,7 +36,9 @@ struct unwind_subject {
 	const struct cfi_target *target;
 	bool takes_shortcuts;
 	bool may_lack_caller; /* it is the entry point, or a thread's, or a signal trampoline */
-	regset preserved;     /* the registers that an unwinder must get back, but for sp */
+	const struct insn
+		*unsaving_exit; /* one that hands back a register changed which was never saved, or NULL */
+	regset preserved;       /* the registers that an unwinder must get back, but for sp */
 };
 
 /* Whether the function has the shape of an outlined routine: one block, with no call. */

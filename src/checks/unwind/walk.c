@@ -253,6 +253,9 @@ struct outcome unwind_walk(struct function_audit *audit, const struct frame_anal
 
 	walk_blocks(&walk);
 	walk_end_ranges(&walk);
+	/* The table says that such a register is unchanged, which is harmless only if no caller cares. */
+	if (walk.subject.unsaving_exit && audit->function->fde)
+		return SKIPPED("changes a callee-saved register that it never saves");
 	if (finder->budget < 0)
 		return SKIPPED("unwind table too long for its code");
 	return JUDGED;

@@ -31,12 +31,23 @@ static void read_function_table(struct tracer *tracer, struct values *values, co
 		vector_push(&tracer->computed, (struct computed_branch){branch->address, target, false});
 }
 
+static void read_sum(struct tracer *tracer, struct values *values, const struct insn *sum)
+{
+	uint64_t left;
+	uint64_t right;
+
+	if (!sum->shift && values_constant(values, sum, sum->src, &left) &&
+	    values_constant(values, sum, sum->src2, &right) &&
+	    address_set_has(&tracer->program->entries, left + right))
+		vector_push(&tracer->computed, (struct computed_branch){sum->address, left + right, false});
+}
+
 bool find_computed_branches(struct tracer *tracer)
 {
 	struct values values = {.object = tracer->object};
 	bool knows_callee = false;
 
-	if (!tracer->open.has_computed_branch)
+	if (!tracer->open.has_computed_branch && !tracer->open.counts_from_got)
 		return false;
 
 	const struct graph *graph = store_graph(&tracer->store);
@@ -46,6 +57,8 @@ bool find_computed_branches(struct tracer *tracer)
 		bool is_call = insn->flow == FLOW_INDIRECT_CALL;
 		uint64_t target;
 
+		if (tracer->open.counts_from_got && insn->op == OP_ADD && insn->src2 < REG_GENERAL_COUNT)
+			read_sum(tracer, &values, insn);
 		if (insn->target_reg >= REG_GENERAL_COUNT ||
 		    !(is_call ||
 		      (insn->flow == FLOW_INDIRECT_JUMP && !graph_block_of(graph, insn)->successor_count)))

@@ -15,6 +15,14 @@ static void revive(struct tracer *tracer, const struct dead_end *end)
 	trace_edge(tracer, end->edge);
 }
 
+/* A thunk, or a function within the same unwind entry. */
+static bool starts_other_code(const struct tracer *tracer, uint64_t address)
+{
+	unsigned pad = code_pad_at(tracer->program->code, address);
+
+	return thunk_at(tracer->object, address).flow || ((pad & LANDS_CALL) && !(pad & LANDS_JUMP));
+}
+
 /*
  * A compiler emits code after a call only if it thinks that the call returns, and the kernel's WARN() goes
  * on after its trap. The earliest goes first, since what it leads to may explain the code after a later one.
@@ -29,8 +37,7 @@ bool resolve_dead_ends(struct tracer *tracer)
 		uint64_t start = tracer_leftover_after(tracer, end.edge.to);
 		bool is_trap = tracer_insn(tracer, end.edge.from)->flow == FLOW_TRAP;
 
-		if (start && !diversion_covers(tracer->object, start) &&
-		    !thunk_at(tracer->object, start).flow &&
+		if (start && !starts_other_code(tracer, start) && !diversion_covers(tracer->object, start) &&
 		    (!is_trap || claims_allow_jump(&tracer->claims, end.edge.to - 1, start))) {
 			revive(tracer, &end);
 			revived = true;

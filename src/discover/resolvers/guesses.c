@@ -19,15 +19,6 @@ static void collect_leftover_starts(struct tracer *tracer, size_t first_run, str
 	}
 }
 
-/* Each row of unrolled code runs on into the next, so no branch shows where one starts. */
-static bool jumps_into_rows(const struct tracer *tracer, uint32_t insn)
-{
-	const struct table_jump *jump =
-		tracer->function.table_jumps.count ? vector_last(&tracer->function.table_jumps) : NULL;
-
-	return jump && jump->insn == insn && jump->size == 0;
-}
-
 static bool is_plausible(struct tracer *tracer, const struct pending_edge *guess, const struct map *leftovers)
 {
 	uint32_t known = store_find(&tracer->store, guess->to);
@@ -39,8 +30,7 @@ static bool is_plausible(struct tracer *tracer, const struct pending_edge *guess
 	    (code_pad_at(tracer->program->code, guess->to) & LANDS_JUMP))
 		return true;
 	if (known != NO_INSN)
-		return (tracer->function.fde && tracer->store.reached_by.items[known]) ||
-		       jumps_into_rows(tracer, guess->from);
+		return (tracer->function.fde && tracer->store.reached_by.items[known]) || guess->is_likely;
 
 	const struct start *start = object_start_at(tracer->object, guess->to);
 

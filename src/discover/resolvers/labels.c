@@ -83,10 +83,13 @@ static void offer_label(struct tracer *tracer, const struct open_jump *jump, str
 			return;
 		label.is_certain = false;
 	}
-	if (label.is_certain || is_explained)
+	if (label.is_certain || is_explained) {
 		trace_edge(tracer, edge);
-	else
-		tracer_push(tracer, &tracer->open.guesses, jump_edge(jump, label.address, EVIDENCE_GUESS));
+		return;
+	}
+	edge.evidence = EVIDENCE_GUESS;
+	edge.is_likely = jump->in_frame && tracer->function.fde;
+	tracer_push(tracer, &tracer->open.guesses, edge);
 }
 
 /* Tracing may move the jumps, so they are found by their number each time. */

@@ -21,16 +21,19 @@ struct table_reader {
 	uint64_t entries_read;
 };
 
-static void add_target(struct table_reader *reader, struct open_jump *jump, uint64_t target,
-		       enum evidence evidence)
+static void add_target(struct table_reader *reader, struct open_jump *jump, const struct jump_table *table,
+		       uint64_t target, enum evidence evidence)
 {
 	struct tracer *tracer = reader->tracer;
 	uint64_t *seen = map_insert(&reader->targets, target);
+	struct pending_edge edge = jump_edge(jump, target, evidence);
 
+	/* Whatever follows a table of bytes or halves leads into the function too. */
+	edge.is_likely = table->entry_size == 0 || table->entry_size >= sizeof(uint32_t);
 	if (!*seen && evidence == EVIDENCE_GUESS)
-		tracer_push(tracer, &tracer->open.guesses, jump_edge(jump, target, evidence));
+		tracer_push(tracer, &tracer->open.guesses, edge);
 	else if (!*seen)
-		tracer_push(tracer, &reader->edges, jump_edge(jump, target, evidence));
+		tracer_push(tracer, &reader->edges, edge);
 	*seen = true;
 }
 
@@ -93,7 +96,7 @@ static uint64_t read_whole_table(struct table_reader *reader, struct open_jump *
 		if (jump_table_target(table, reader->tracer->object, i, &target) &&
 		    !is_unreachable_case(reader->tracer, target) &&
 		    !is_unused_row(reader->tracer, table, target))
-			add_target(reader, jump, target, EVIDENCE_TABLE);
+			add_target(reader, jump, table, target, EVIDENCE_TABLE);
 	return table->bound.count;
 }
 
@@ -169,7 +172,7 @@ static uint64_t read_open_table(struct table_reader *reader, struct open_jump *j
 		bool is_relocated = table->holds_pointers && tracer->extent.covering &&
 				    object_slot(object, table->address + count * table->entry_size).kind;
 
-		add_target(reader, jump, target,
+		add_target(reader, jump, table, target,
 			   (count == 0 && table->entry_size) || is_relocated ? EVIDENCE_TABLE
 									     : EVIDENCE_GUESS);
 	}
@@ -188,6 +191,7 @@ static bool read_table(struct table_reader *reader, struct open_jump *jump, cons
 
 	tracer->open.work_done += (int64_t)count;
 	reader->entries_read += count;
+	jump->has_open_table |= !is_whole && !table->holds_pointers;
 	if (count == 0)
 		return false;
 	jump->has_table = true;

@@ -45,7 +45,7 @@ static void add_file(struct baseline *baseline, const struct file_record *file, 
 		*first_with_path = baseline->files.count + 1;
 	vector_for_each (finding, &file->findings)
 		if (may_be_covered(finding))
-			vector_push(&baseline->findings, known_finding_of(finding));
+			vector_push(&baseline->findings, known_finding_of(file, finding));
 	known.finding_count = baseline->findings.count - known.first_finding;
 	for (size_t i = 0; i < check_count; i++) {
 		enum check_status status = record_check_status(file, checks[i]->name);

@@ -88,6 +88,7 @@ static void keep_result(struct collector *collector)
 	file->machine = result->machine->name;
 	file->build_id = record_string(file, build_id_text);
 	file->coverage = result->coverage;
+	file->canaries = result->canaries;
 	for (size_t i = 0; i < check_count; i++)
 		if (result->statuses[i] != CHECK_NOT_RUN)
 			vector_push(&file->checks,

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "report/audit/identity.h"
+#include "report/audit/rules.h"
 
 /* Chains hold positions plus one, so that 0 ends them. */
 struct finding_link {
@@ -9,10 +10,19 @@ struct finding_link {
 	size_t next;
 };
 
-struct known_finding known_finding_of(const struct finding_record *finding)
+struct known_finding known_finding_of(const struct file_record *file, const struct finding_record *finding)
 {
+	int rule = finding->severity == SEVERITY_NOTE ? rules_find(finding->rule) : -1;
+
 	return (struct known_finding){
-		.rule = identity_combine(identity_of_text(finding->rule), finding->severity),
+		.rule = identity_of_text(finding->rule),
+		/* A gap's severity tells only whether its check was required, and once did not even tell
+		   that. */
+		.severity = rule >= 0 && rules_at((size_t)rule)->is_gap ? SEVERITY_ERROR : finding->severity,
+		.place = file->build_id && !finding->whole_file
+				 ? identity_combine(identity_of_text(file->build_id),
+						    finding->place.location.address)
+				 : 0,
 		.name = finding->function ? identity_of_function(finding->function) : 0,
 		.shape = finding->function_shape,
 		.offset = finding->place.location.address - finding->function_location.address,
@@ -21,6 +31,7 @@ struct known_finding known_finding_of(const struct finding_record *finding)
 
 /* One way to pair old findings with new ones. */
 struct pass {
+	bool by_place;
 	bool by_name;
 	bool by_shape;
 	bool by_offset;
@@ -44,8 +55,15 @@ static bool unnamed(const struct known_finding *finding)
 	return finding->name == 0;
 }
 
+static bool placed(const struct known_finding *finding)
+{
+	return finding->place != 0;
+}
+
 /* The surest first, so that what is left over is the gap that is really new. */
 static const struct pass passes[] = {
+	/* A later release may find more of a function, which changes its shape. */
+	{.by_place = true, .takes_old = placed, .takes_new = placed},
 	{.by_name = true, .by_shape = true, .by_offset = true, .takes_old = any, .takes_new = any},
 	{.by_name = true, .by_offset = true, .takes_old = named, .takes_new = named},
 	{.by_name = true, .takes_old = named, .takes_new = named},
@@ -53,10 +71,12 @@ static const struct pass passes[] = {
 	{.by_shape = true, .takes_old = any, .takes_new = unnamed},
 };
 
-static uint64_t key_of(const struct known_finding *finding, const struct pass *pass)
+static uint64_t key_of(const struct known_finding *finding, const struct pass *pass, enum severity severity)
 {
 	uint64_t key = identity_combine(finding->rule, (uint64_t)(pass - passes));
 
+	key = identity_combine(key, severity);
+	key = identity_combine(key, pass->by_place ? finding->place : 0);
 	key = identity_combine(key, pass->by_name ? finding->name : 0);
 	key = identity_combine(key, pass->by_shape ? finding->shape : 0);
 	return identity_combine(key, pass->by_offset ? finding->offset : 0);
@@ -68,16 +88,17 @@ void finding_pool_add(struct finding_pool *pool, struct known_finding *old)
 		if (old->matched || !pass->takes_old(old))
 			continue;
 
-		uint64_t *chain = map_insert(&pool->chains, key_of(old, pass));
+		uint64_t *chain = map_insert(&pool->chains, key_of(old, pass, old->severity));
 
 		vector_push(&pool->links, (struct finding_link){old, *chain});
 		*chain = pool->links.count;
 	}
 }
 
-static void take_partner(struct finding_pool *pool, const struct pass *pass, struct known_finding *new)
+static void take_partner(struct finding_pool *pool, const struct pass *pass, struct known_finding *new,
+			 enum severity severity)
 {
-	uint64_t *chain = map_find(&pool->chains, key_of(new, pass));
+	uint64_t *chain = map_find(&pool->chains, key_of(new, pass, severity));
 
 	while (chain && *chain && !new->matched) {
 		const struct finding_link *link = &pool->links.items[*chain - 1];
@@ -94,11 +115,12 @@ void finding_pool_cover(struct finding_pool *pool, struct file_record *file)
 	AUTO_FREE struct known_finding *new = memory_zeroed(count, sizeof *new);
 
 	for (size_t i = 0; i < count; i++)
-		new[i] = known_finding_of(&file->findings.items[i]);
+		new[i] = known_finding_of(file, &file->findings.items[i]);
 	for (const struct pass *pass = passes; pass < passes + ARRAY_LENGTH(passes); pass++)
 		for (size_t i = 0; i < count; i++)
-			if (!new[i].matched && pass->takes_new(&new[i]))
-				take_partner(pool, pass, &new[i]);
+			for (int old = new[i].severity;
+			     old <= SEVERITY_ERROR && !new[i].matched && pass->takes_new(&new[i]); old++)
+				take_partner(pool, pass, &new[i], (enum severity)old);
 	for (size_t i = 0; i < count; i++) {
 		struct finding_record *finding = &file->findings.items[i];
 

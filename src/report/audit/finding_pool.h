@@ -9,14 +9,16 @@
 
 /* What a finding is recognised by. */
 struct known_finding {
-	uint64_t rule; /* with the severity: a note does not excuse an error */
-	uint64_t name; /* 0 without a symbol */
+	uint64_t rule;
+	enum severity severity; /* it covers no higher one */
+	uint64_t place;         /* its address in this very build; 0 without a build id */
+	uint64_t name;          /* 0 without a symbol */
 	uint64_t shape;
 	uint64_t offset; /* in its function */
 	bool matched;
 };
 
-struct known_finding known_finding_of(const struct finding_record *finding);
+struct known_finding known_finding_of(const struct file_record *file, const struct finding_record *finding);
 
 /* A zeroed pool is empty and ready. */
 struct finding_pool {

@@ -112,6 +112,10 @@ static void write_results(struct json_stream *json, const struct file_record *fi
 	json_stream_value(json, "machine", json_text(file->machine));
 	json_stream_value(json, "build_id", json_text(file->build_id));
 	json_stream_value(json, "coverage", coverage_to_json(&file->coverage));
+	if (file->canaries.present || file->canaries.lacking)
+		json_stream_value(json, "canaries",
+				  json_pack("{s:o,s:o}", "present", json_count(file->canaries.present),
+					    "lacking", json_count(file->canaries.lacking)));
 	json_stream_value(json, "checks", checks_to_json(file));
 	json_stream_array(json, "unchecked");
 	vector_for_each (range, &file->unchecked)

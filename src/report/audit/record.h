@@ -81,6 +81,7 @@ struct file_record {
 	const char *machine;
 	const char *build_id; /* in hex, or NULL */
 	struct coverage coverage;
+	struct canary_counts canaries; /* zero unless stack-protector was required */
 	VECTOR(struct check_record) checks;
 	VECTOR(struct finding_record) findings; /* whole-file ones first, then by address */
 	VECTOR(struct unchecked_record) unchecked;

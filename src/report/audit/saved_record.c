@@ -206,6 +206,10 @@ bool record_from_json(struct file_record *file, json_t *object, struct error *er
 	file->machine = read_string(&reader, object, "machine");
 	file->build_id = read_optional_string(&reader, object, "build_id");
 	read_coverage(&reader, json_object_get(object, "coverage"));
+	if (has(object, "canaries")) {
+		file->canaries.present = read_count(&reader, json_object_get(object, "canaries"), "present");
+		file->canaries.lacking = read_count(&reader, json_object_get(object, "canaries"), "lacking");
+	}
 	read_checks(&reader, json_object_get(object, "checks"));
 	read_each(&reader, object, "unchecked", read_unchecked);
 	read_each(&reader, object, "findings", read_finding);

@@ -208,6 +208,15 @@ static void write_checks_with_status(FILE *stream, const struct file_record *fil
 	}
 }
 
+static void write_canaries(FILE *stream, struct canary_counts counts)
+{
+	double needed = (double)counts.present + (double)counts.lacking;
+
+	if (needed > 0)
+		fprintf(stream, "; a canary in %d%% of the functions that need one (%" PRIu64 " of %.0f)",
+			(int)(100 * (double)counts.present / needed), counts.present, needed);
+}
+
 static void write_summary(const struct report *report, const struct file_record *file)
 {
 	static const enum check_status order[] = {CHECK_FINDINGS, CHECK_ABSENT, CHECK_INCOMPLETE, CHECK_CLEAN,
@@ -217,6 +226,7 @@ static void write_summary(const struct report *report, const struct file_record 
 	totals_add(&totals, file);
 	start_line(report, file, NULL);
 	write_totals(report, &totals);
+	write_canaries(report->stream, file->canaries);
 	for (size_t i = 0; i < ARRAY_LENGTH(order); i++)
 		write_checks_with_status(report->stream, file, order[i]);
 	fputc('\n', report->stream);

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.cases import audit_file
-from support.tools import CROSS, run
+from support.tools import CROSS, ROOT, elfvet, elfvet_json, run
 
 SOURCE = """
 #include <stdarg.h>
@@ -48,3 +48,13 @@ def test_nothing_is_listed_unless_it_is_required(tmp_path):
     listed("gcc", "-fno-stack-protector", tmp_path)
     report = audit_file(tmp_path / "a.so", "--checks", "stack-protector")
     assert [finding["rule"] for finding in report["findings"]] == ["stack-protector/absent"]
+
+
+def test_the_summary_gives_the_share(tmp_path):
+    source = ROOT / "tests/checks/known/protections/canary-missing-in-one-function.c"
+    run("gcc", "-O2", "-fstack-protector-strong", "-shared", "-fPIC", source, "-o", tmp_path / "a.so")
+    audit = ["audit", tmp_path / "a.so", "--require", "stack-protector"]
+    assert "a canary in 50% of the functions that need one (1 of 2)" in elfvet(*audit, status=1).stdout
+    elfvet(*audit, "--format", "json", "-o", tmp_path / "report.json")
+    [merged] = elfvet_json("merge", tmp_path / "report.json", schema="audit")["files"]
+    assert merged["canaries"] == {"present": 1, "lacking": 1}

@@ -56,6 +56,7 @@ static bool passes_at_a_glance(struct function_audit *audit)
 static struct outcome check_function(struct function_audit *audit)
 {
 	const struct function *function = audit->function;
+	struct thunk thunk = thunk_at(audit->object, function->address);
 	struct outcome outcome;
 
 	if (function->is_go)
@@ -64,10 +65,9 @@ static struct outcome check_function(struct function_audit *audit)
 	    (address_range_has(audit->object->stubs, function->address) || is_runtime_glue(audit)))
 		return NOT_APPLICABLE("the toolchain adds this code, with no table, to every program");
 	if (!function->start && function->fde &&
-	    (thunk_at(audit->object, function->address).flow ||
-	     thunk_ends_at(audit->object, function->address)))
+	    (thunk.flow || thunk_ends_at(audit->object, function->address)))
 		return NOT_APPLICABLE("a thunk counts as part of the frame that it was called from");
-	if (thunk_at(audit->object, function->address).is_retpoline)
+	if (thunk.is_retpoline && thunk.flow == FLOW_INDIRECT_JUMP)
 		return SKIPPED("thunk runs in the frame of whichever function jumps to it");
 	if (is_unfinished_stub(audit))
 		return NOT_APPLICABLE("the linker has left this stub unfinished, since nothing uses it");

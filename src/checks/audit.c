@@ -15,7 +15,7 @@ static bool holds_code(const struct image *image, const struct machine *machine)
 {
 	struct code code;
 
-	code_init(&code, image, machine, NULL);
+	code_init(&code, image, machine, NULL, NULL);
 
 	bool found = code.areas.count > 0;
 

@@ -134,7 +134,11 @@ static bool may_go_elsewhere(const struct tracer *tracer, const struct open_jump
 {
 	uint64_t address = tracer_insn(tracer, jump->insn)->address;
 
-	if (block->exit == BLOCK_TAIL_CALLS && jump->position.stack.sp == STACK_UNKNOWN)
+	/* longjmp and the unwinder go to places that are known from their other end. Go's scheduler goes
+	 * anywhere. */
+	if (jump->switches_stack
+		    ? tracer->function.is_go
+		    : block->exit == BLOCK_TAIL_CALLS && jump->position.stack.sp == STACK_UNKNOWN)
 		return true;
 	return jump->has_open_table && (!tracer->extent.covering || !jump->has_table) &&
 	       !sorted_find(SORTED(&tracer->computed), address);

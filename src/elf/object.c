@@ -8,8 +8,8 @@
 #include <inttypes.h>
 
 enum {
-	FIRST_ADDRESS = 0x10000,
-	SECTION_GAP = 64, /* so that no code seems to run on into the next section */
+	FIRST_ADDRESS = 0x13a70000, /* unlike any constant that code is likely to hold */
+	SECTION_GAP = 64,           /* so that no code seems to run on into the next section */
 	LARGEST_ALIGNMENT = 4096,
 };
 

@@ -1,6 +1,6 @@
 #include "object/code.h"
 
-#include "elf/image.h"
+#include "elf/symbols.h"
 
 enum {
 	WIDEST_GAP_IN_CORE = 256
@@ -72,28 +72,36 @@ static void number_positions(struct code *code)
 					first->first_position};
 }
 
-static void add_stray_functions(struct code *code, const struct image *image, const struct cfi_table *unwind)
+/* The first `section_count` areas are sorted. */
+static void add_if_stray(struct code *code, const struct image *image, size_t section_count, uint64_t start,
+			 uint64_t size)
+{
+	const struct code_area *area = sorted_floor(code->areas.items, section_count, sizeof *area, start);
+
+	if (area && start < code_area_end(area))
+		return;
+
+	const struct region *region = image_region_at(image, start);
+
+	if (region && region->executable)
+		add_area(code, start, span_slice(image_bytes_at(image, start), 0, size));
+}
+
+static void add_stray_functions(struct code *code, const struct image *image, const struct cfi_table *unwind,
+				const struct symbols *symbols)
 {
 	size_t section_count = code->areas.count;
 
-	vector_for_each (fde, &unwind->fdes) {
-		const struct code_area *area =
-			sorted_floor(code->areas.items, section_count, sizeof *area, fde->start);
-
-		if (area && fde->start < code_area_end(area))
-			continue;
-
-		const struct region *region = image_region_at(image, fde->start);
-
-		if (region && region->executable)
-			add_area(code, fde->start,
-				 span_slice(image_bytes_at(image, fde->start), 0, fde->end - fde->start));
-	}
+	vector_for_each (fde, &unwind->fdes)
+		add_if_stray(code, image, section_count, fde->start, fde->end - fde->start);
+	vector_for_each (symbol, &symbols->by_address)
+		if (symbol_is_function(symbol))
+			add_if_stray(code, image, section_count, symbol->address, symbol->size);
 	sorted_sort(SORTED(&code->areas));
 }
 
 void code_init(struct code *code, const struct image *image, const struct machine *machine,
-	       const struct cfi_table *unwind)
+	       const struct cfi_table *unwind, const struct symbols *symbols)
 {
 	*code = (struct code){.machine = machine,
 			      .alignment_shift = (unsigned)__builtin_ctz(machine->insn_alignment)};
@@ -104,7 +112,7 @@ void code_init(struct code *code, const struct image *image, const struct machin
 			add_area(code, region->address, region->bytes);
 	sorted_sort(SORTED(&code->areas));
 	if (unwind)
-		add_stray_functions(code, image, unwind);
+		add_stray_functions(code, image, unwind, symbols);
 	drop_overlaps(code, image->bytes.size);
 	vector_for_each (area, &code->areas)
 		if (!code->largest || area->bytes.size > code->largest->bytes.size)

@@ -6,6 +6,7 @@
 #include "isa/machine.h"
 
 struct image;
+struct symbols;
 
 /* An executable section, or an executable segment of a file that has no section headers. */
 struct code_area {
@@ -45,10 +46,11 @@ struct code {
 	bool from_segments; /* headers and read-only data may then lie in the areas too */
 };
 
-/* `unwind` may be NULL. It adds the functions that assembly left in a data section of an executable segment.
+/* The last two may both be NULL. They add the functions that assembly left in a data section of an executable
+ * segment.
  */
 void code_init(struct code *code, const struct image *image, const struct machine *machine,
-	       const struct cfi_table *unwind);
+	       const struct cfi_table *unwind, const struct symbols *symbols);
 void code_deinit(struct code *code);
 
 static inline uint64_t code_area_end(const struct code_area *area)

@@ -38,7 +38,7 @@ void object_load(struct object *object, const struct image *image, const struct 
 	}
 	pointers_load(&object->source->pointers, image);
 	unwind_tables_load(&object->unwind, image);
-	code_init(&object->code, image, machine, &object->unwind);
+	code_init(&object->code, image, machine, &object->unwind, &object->source->symbols);
 	object->source->start_up_code = section_range(image, ".init.text");
 	if (object->code.from_segments)
 		object->slots.end = UINT64_MAX;

@@ -2,7 +2,8 @@
 #include "checks/abi/abi.h"
 
 enum {
-	FEWEST_FOR_CONVENTION = 32 /* functions that change one register */
+	FEWEST_FOR_CONVENTION = 32, /* functions that change one register */
+	FEWEST_FOR_LANGUAGE = 16,   /* exits that change any */
 };
 
 /* How a function uses the callee-saved registers while they hold its caller's values. */
@@ -89,8 +90,10 @@ static regset find_conventions(const struct audit *audit)
 	uint64_t last_function[REG_COUNT] = {0};
 	uint32_t counts[REG_COUNT] = {0};
 	regset conventions = audit_observed(audit);
+	size_t exits = 0;
 
 	vector_for_each (memo, &audit->log.memos) {
+		exits += memo->check == audit->check && memo->kind == MEMO_CHANGED;
 		regset_for_each (reg,
 				 memo->check == audit->check && memo->kind == MEMO_CHANGED ? memo->key : 0) {
 			counts[reg] += memo->function != last_function[reg];
@@ -98,7 +101,8 @@ static regset find_conventions(const struct audit *audit)
 			conventions |= counts[reg] >= FEWEST_FOR_CONVENTION ? regset_of(reg) : 0;
 		}
 	}
-	return conventions;
+	/* Many such exits beside a register variable show a compiler, and no slip of the hand. */
+	return conventions && exits >= FEWEST_FOR_LANGUAGE ? ~(regset)0 : conventions;
 }
 
 static void report(struct audit *audit, const struct memo *memo, regset registers)

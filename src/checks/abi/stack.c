@@ -10,18 +10,58 @@ static bool discards_value(const struct insn *insn)
 	       (insn->op == OP_AND && insn->dst == REG_NONE);
 }
 
-static void check_read(struct function_audit *audit, const struct frame *frame, const struct insn *insn)
+/* How far below the red zone the instruction's memory starts; not positive if it does not. */
+static int64_t depth_below_stack(const struct machine *machine, const struct frame *frame,
+				 const struct insn *insn)
 {
-	struct frame_value sp = frame->registers[audit->machine->stack_pointer];
+	struct frame_value sp = frame->registers[machine->stack_pointer];
 	struct frame_value address = frame_address(frame, insn);
-	int64_t depth = (int64_t)sp.offset - address.offset;
 
 	if (!frame_value_is_place(sp) || address.base != sp.base || address.scaled != sp.scaled ||
-	    depth <= audit->machine->red_zone || insn->memory.writeback == audit->machine->stack_pointer ||
-	    discards_value(insn))
-		return;
-	audit_report(audit, &rule_abi_below_stack, insn->address);
-	audit_describe(audit->log, "memory %" PRId64 " bytes below the stack pointer is read", depth);
+	    insn->memory.writeback == machine->stack_pointer || discards_value(insn))
+		return 0;
+	return (int64_t)sp.offset - address.offset - machine->red_zone;
+}
+
+static bool stores_below_stack(const struct machine *machine, const struct frame_analysis *frames)
+{
+	const struct graph *graph = frames->graph;
+
+	for (const struct insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++)
+		if ((insn->memory.kind & ACCESS_WRITE) &&
+		    depth_below_stack(machine, frame_before(frames, insn), insn) > 0)
+			return true;
+	return false;
+}
+
+static void check_reads(struct function_audit *audit, const struct frame_analysis *frames)
+{
+	const struct machine *machine = audit->machine;
+	const struct graph *graph = audit->graph;
+	bool has_looked = false;
+	bool stores = false;
+
+	for (const struct insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++) {
+		unsigned base = insn->memory.base;
+
+		if (!(insn->memory.kind & ACCESS_READ) ||
+		    !regset_has(frame_before(frames, insn)->known, base))
+			continue;
+
+		int64_t depth = depth_below_stack(machine, frame_before(frames, insn), insn);
+
+		if (depth <= 0)
+			continue;
+		stores = has_looked ? stores : stores_below_stack(machine, frames);
+		has_looked = true;
+		/* A loop over a list that is headed on the stack makes such a pointer, and never follows it.
+		 */
+		if (base != machine->stack_pointer && base != machine->frame_pointer && !stores)
+			continue;
+		audit_report(audit, &rule_abi_below_stack, insn->address);
+		audit_describe(audit->log, "memory %" PRId64 " bytes below the stack pointer is read",
+			       depth + machine->red_zone);
+	}
 }
 
 /* Hooks that compilers call from anywhere, and that align the stack themselves. */
@@ -64,13 +104,12 @@ void abi_check_stack(struct function_audit *audit, const struct frame_analysis *
 {
 	const struct graph *graph = audit->graph;
 
-	for (const struct insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++) {
-		if ((insn->memory.kind & ACCESS_READ) && insn->memory.base < REG_GENERAL_COUNT &&
-		    regset_has(frame_before(frames, insn)->known, insn->memory.base))
-			check_read(audit, frame_before(frames, insn), insn);
-		if (insn_is_call(insn))
-			check_call(audit, frame_before(frames, insn), insn);
-	}
+	check_reads(audit, frames);
+	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++)
+		for (const struct insn *insn = block_first(graph, block);
+		     block->has_call && insn <= block_last(graph, block); insn++)
+			if (insn_is_call(insn))
+				check_call(audit, frame_before(frames, insn), insn);
 }
 
 void abi_settle_calls(struct audit *audit)

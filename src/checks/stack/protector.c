@@ -45,8 +45,36 @@ static bool leaves_untested(const struct exit_walk *walk, const struct block *bl
 	return block->exit == BLOCK_RETURNS;
 }
 
+/*
+ * A compiler may put the epilogue right after a call that it knows not to return:
+ *
+ *		je 1f			# the canary is intact
+ *		...
+ *		call usage@plt
+ *	1:	ret
+ */
+static bool may_never_run(const struct function_audit *audit, const struct exit_walk *walk,
+			  const struct edge *edge)
+{
+	const struct graph *graph = audit->graph;
+	const struct insn *call = edge_source(graph, edge);
+	const struct block *block = &graph->blocks[edge->to];
+
+	if (edge->kind != EDGE_NEXT || !insn_is_call(call))
+		return false;
+
+	uint64_t callee = function_callee(audit->function, call);
+
+	if (code_at(&audit->object->code, callee).size && !callee_stub_slot(audit->object, callee))
+		return false;
+	for (uint32_t i = 0; i < block->predecessor_count; i++)
+		if (proves_intact(walk, block_predecessor(graph, block, i)))
+			return true;
+	return false;
+}
+
 /* Marks the blocks that lead to an exit with no comparison on the way. There are usually few. */
-static void mark_exit_paths(const struct function_audit *audit, const struct exit_walk *walk)
+static void mark_exit_paths(struct function_audit *audit, const struct exit_walk *walk)
 {
 	const struct graph *graph = audit->graph;
 	uint32_t count = 0;
@@ -63,7 +91,12 @@ static void mark_exit_paths(const struct function_audit *audit, const struct exi
 		for (uint32_t i = 0; i < block->predecessor_count; i++) {
 			const struct edge *edge = block_predecessor(graph, block, i);
 
-			if (!walk->leads_out[edge->from] && !proves_intact(walk, edge)) {
+			if (walk->leads_out[edge->from] || proves_intact(walk, edge))
+				continue;
+			if (may_never_run(audit, walk, edge)) {
+				audit_skip(audit, edge_source(graph, edge),
+					   "call that skips the canary's test may never return");
+			} else {
 				walk->leads_out[edge->from] = true;
 				walk->queue[count++] = edge->from;
 			}

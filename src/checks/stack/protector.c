@@ -45,6 +45,16 @@ static bool leaves_untested(const struct exit_walk *walk, const struct block *bl
 	return block->exit == BLOCK_RETURNS;
 }
 
+static bool is_on_mismatch_path(const struct graph *graph, const struct edge *intact, uint32_t block)
+{
+	const struct block *test = &graph->blocks[intact->from];
+
+	for (uint32_t i = 0; i < test->successor_count; i++)
+		if (block_successor(graph, test, i)->to == block)
+			return true;
+	return false;
+}
+
 /*
  * A compiler may put the epilogue right after a call that it knows not to return:
  *
@@ -69,7 +79,7 @@ static bool may_never_run(const struct function_audit *audit, const struct exit_
 		return false;
 	for (uint32_t i = 0; i < block->predecessor_count; i++)
 		if (proves_intact(walk, block_predecessor(graph, block, i)))
-			return true;
+			return !is_on_mismatch_path(graph, block_predecessor(graph, block, i), edge->from);
 	return false;
 }
 

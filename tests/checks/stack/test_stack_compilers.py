@@ -70,7 +70,8 @@ def test_a_file_without_canaries_gets_one_note(tmp_path):
     required = audit(tmp_path / "array.o", "stack-protector", "--require", "stack-protector")
 
     assert report["checks"]["stack-protector"] == "absent" and errors(report) == []
-    assert [finding["rule"] for finding in errors(required)] == ["stack-protector/absent"]
+    assert [finding["rule"] for finding in errors(required)] == [
+        "stack-protector/absent", "stack-protector/unprotected-function"]
 
 
 def test_a_skipped_comparison_is_found_in_a_stripped_static_program(tmp_path):

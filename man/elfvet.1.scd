@@ -76,6 +76,12 @@ pads:
 elfvet audit --require pac-ret,bti libfoo1_1.0-1_arm64.deb
 ```
 
+Find the libraries that keep the programs of a system image from using GCS:
+
+```
+elfvet process --root sysroot --require gcs /usr/bin
+```
+
 Accept today's findings, and from then on fail on new ones only:
 
 ```

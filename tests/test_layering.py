@@ -11,7 +11,7 @@ LEVELS = {
     "base": 0,
     "isa": 1, "sframe": 1,
     "elf": 2, "cfi": 2, "disasm": 2,
-    "flow": 3, "notes": 3, "input": 3,
+    "flow": 3, "notes": 3, "input": 3, "loader": 3,
     "object": 4, "gpu": 4,
     "discover": 5,
     "analysis": 6,

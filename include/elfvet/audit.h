@@ -27,7 +27,7 @@ enum elfvet_audit_status {
 	ELFVET_AUDIT_NO_MEMORY = -1,
 	ELFVET_AUDIT_BAD_OPTIONS = -2,
 	ELFVET_AUDIT_UNREADABLE = -3,       /* missing, damaged, or not an ELF file */
-	ELFVET_AUDIT_NOTHING_TO_CHECK = -4, /* another machine, debug information only, no code */
+	ELFVET_AUDIT_NOTHING_TO_CHECK = -4, /* debug information only, or no check is for such a file */
 };
 
 enum elfvet_audit_flag {
@@ -38,7 +38,7 @@ enum elfvet_audit_flag {
 struct elfvet_audit_options {
 	size_t size;
 	const char *checks;  /* such as "pac-ret,bti"; NULL for all that apply */
-	const char *require; /* likewise: protections whose absence is an error, with every gap listed */
+	const char *require; /* likewise, or "all": their absence is an error, with every gap listed */
 	uint64_t guard_size; /* of the stack, in bytes; 0 for the machine's default */
 	uint32_t threads;    /* 0 or 1: only the caller's. It never changes the result. */
 	uint32_t flags;      /* of enum elfvet_audit_flag */
@@ -67,7 +67,7 @@ const char *elfvet_audit_message(const struct elfvet_audit *audit);
  */
 
 struct elfvet_summary {
-	const char *machine; /* "aarch64", "x86-64" */
+	const char *machine; /* "aarch64", "x86-64", "riscv", ... */
 	uint64_t code_bytes; /* executable bytes less padding and proven data */
 	uint64_t checked_bytes;
 	uint64_t functions;

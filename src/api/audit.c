@@ -48,7 +48,7 @@ static bool read_options(struct audit_options *options, const struct elfvet_audi
 		.threads = MAX(1, MIN(copy.threads, PARALLEL_MAX_THREADS)),
 	};
 	return (!copy.checks || check_list_parse(copy.checks, &options->selected, error)) &&
-	       (!copy.require || check_list_parse(copy.require, &options->required, error));
+	       (!copy.require || check_list_parse_required(copy.require, &options->required, error));
 }
 
 static enum elfvet_audit_status serve(struct request *request)
@@ -62,7 +62,7 @@ static enum elfvet_audit_status serve(struct request *request)
 		return ELFVET_AUDIT_UNREADABLE;
 	if (!image_open(&request->image, request->path ? request->mapping.bytes : request->bytes, error))
 		return ELFVET_AUDIT_UNREADABLE;
-	if (!audit_accepts(&request->image, error))
+	if (!audit_accepts_file(&request->image, &options, error))
 		return ELFVET_AUDIT_NOTHING_TO_CHECK;
 	audit_image(&request->image, &options, &request->result);
 	results_keep(request->audit, &request->image, &request->result);

@@ -17,7 +17,7 @@ static bool reject(const char *name, struct error *error)
 	return error_set(error, "unknown check '%.100s'; the checks are %s", name, known);
 }
 
-bool check_list_parse(const char *list, check_set *set, struct error *error)
+static bool parse(const char *list, check_set all, check_set *set, struct error *error)
 {
 	static const char separators[] = ", ";
 	AUTO_FREE char *copy = memory_string(list);
@@ -33,9 +33,22 @@ bool check_list_parse(const char *list, check_set *set, struct error *error)
 	for (; name; name = strtok_r(NULL, separators, &rest)) {
 		int position = check_find(name);
 
-		if (position < 0)
+		if (position >= 0)
+			*set |= (check_set)1 << position;
+		else if (all && strcmp(name, "all") == 0)
+			*set |= all;
+		else
 			return reject(name, error);
-		*set |= (check_set)1 << position;
 	}
 	return true;
+}
+
+bool check_list_parse(const char *list, check_set *set, struct error *error)
+{
+	return parse(list, 0, set, error);
+}
+
+bool check_list_parse_required(const char *list, check_set *set, struct error *error)
+{
+	return parse(list, checks_of_all_protections(), set, error);
 }

@@ -9,3 +9,5 @@
  * that is what an unset shell variable gives.
  */
 bool check_list_parse(const char *list, check_set *set, struct error *error);
+/* The same, and the list may have the word "all". */
+bool check_list_parse_required(const char *list, check_set *set, struct error *error);

@@ -77,7 +77,7 @@ static void keep_checks(struct elfvet_audit *audit, const struct audit_result *r
 void results_keep(struct elfvet_audit *audit, const struct image *image, const struct audit_result *result)
 {
 	audit->summary = (struct elfvet_summary){
-		.machine = result->machine->name,
+		.machine = image_machine_name(image),
 		.code_bytes = result->coverage.code_bytes,
 		.checked_bytes = result->coverage.checked_bytes,
 		.functions = result->coverage.functions,

@@ -8,7 +8,7 @@ struct audit_run {
 	struct audit_result *result;
 	struct audit_log *logs; /* one for each thread */
 	unsigned threads;
-	check_set function_checks; /* those that run, of SCOPE_FUNCTION */
+	check_set function_checks; /* those that look at each function */
 };
 
 static bool holds_code(const struct image *image, const struct machine *machine)
@@ -40,10 +40,10 @@ bool audit_accepts(const struct image *image, struct error *error)
 	if (!machine)
 		return error_set(
 			error,
-			"code for another machine (%s, number %u): only AArch64 and x86-64 can be audited",
+			"code for another machine (%s, number %u): only AArch64 and x86-64 code can be read",
 			image_machine_name(image), image->header.e_machine);
 	if (image->pointer_size != sizeof(uint64_t))
-		return error_set(error, "a 32-bit %s file (ILP32): only 64-bit files can be audited",
+		return error_set(error, "a 32-bit %s file (ILP32): only 64-bit code can be read",
 				 machine->name);
 	if (image->debug_only)
 		return error_set(error,
@@ -55,23 +55,56 @@ bool audit_accepts(const struct image *image, struct error *error)
 	return error_set(error, "an ELF file with no machine code");
 }
 
+bool audit_accepts_file(const struct image *image, const struct audit_options *options, struct error *error)
+{
+	check_set named = options->selected | options->required;
+	/* A gate that asks only about code passes over other files, and fails if there is nothing else. */
+	bool asks_about_headers = !named || named & checks_with_scope(SCOPE_FILE) || options->page_size;
+	bool is_loadable = (image->header.e_type == ET_EXEC || image->header.e_type == ET_DYN) &&
+			   image->regions.count && !image->debug_only &&
+			   !image_abi(image)->loading.has_own_loader;
+
+	return (asks_about_headers && is_loadable) || audit_accepts(image, error);
+}
+
+static bool fits_file(const struct audit *audit, const struct check *check)
+{
+	if (!audit->machine)
+		return check->scope == SCOPE_FILE;
+	return !check->protection || audit->machine->marks[check->protection].property;
+}
+
 static void select_checks(struct audit *audit, struct audit_result *result)
 {
 	const struct audit_options *options = audit->options;
 
 	for (size_t i = 0; i < check_count; i++) {
-		const struct check *check = checks[i];
-		bool is_named = (options->selected | options->required) >> i & 1;
-		bool fits_machine = !check->protection || audit->machine->marks[check->protection].property;
-
-		if (options->selected && !is_named)
-			result->statuses[i] = CHECK_NOT_RUN;
-		else if (!fits_machine ||
-			 (!is_named && check->needs_mark && !audit->object.is_marked[check->protection]))
-			result->statuses[i] = CHECK_NOT_APPLICABLE;
-		else
-			audit->running |= 1U << i;
+		if (options->selected && !((options->selected | options->required) >> i & 1))
+			continue;
+		result->statuses[i] = CHECK_NOT_APPLICABLE;
+		audit->running |= (check_set)fits_file(audit, checks[i]) << i;
 	}
+}
+
+static void drop_checks_without_mark(struct audit *audit)
+{
+	check_set named = audit->options->selected | audit->options->required;
+
+	for (size_t i = 0; i < check_count; i++)
+		if (!(named >> i & 1) && checks[i]->needs_mark &&
+		    !audit->object.is_marked[checks[i]->protection])
+			audit->running &= ~(1U << i);
+}
+
+static check_set find_function_checks(const struct audit *audit)
+{
+	check_set found = audit->running & checks_with_scope(SCOPE_FUNCTION);
+	check_set may_join = found ? audit->running : audit->options->required;
+
+	for (size_t i = 0; audit->machine && i < check_count; i++)
+		if (may_join >> i & 1 && checks[i]->needs_code && checks[i]->needs_code(audit))
+			found |= 1U << i;
+	return found;
 }
 
 static void skip_function(struct function_audit *audit, struct skip skip)
@@ -172,25 +205,31 @@ static void check_functions(struct audit_run *run)
 	struct audit *audit = &run->audit;
 	bool needs_references = audit->options->observer;
 
-	for (size_t i = 0; i < check_count; i++) {
-		if (audit->running >> i & 1 && checks[i]->scope == SCOPE_FUNCTION) {
-			run->function_checks |= 1U << i;
-			needs_references |= checks[i]->uses_references;
-		}
-	}
+	run->function_checks = find_function_checks(audit);
+	/* Symbols and unwind tables cost far more than all the checks of headers. */
+	if (!run->function_checks && !audit->options->observer)
+		return;
+	object_load(&audit->object, audit->image, audit->machine);
+	drop_checks_without_mark(audit);
+	run->function_checks &= audit->running;
 	if (!run->function_checks)
 		return;
+	for (size_t i = 0; i < check_count; i++)
+		needs_references |= run->function_checks >> i & 1 && checks[i]->uses_references;
 	program_init(&audit->program, &audit->object, !audit->options->no_shortcuts);
 	address_set_init(&audit->read, &audit->object.code);
 	explore(&audit->exploration, &audit->program, run->threads, needs_references, check_function, run);
 	for (unsigned i = 0; i < run->threads && !audit->exploration.abandoned; i++)
 		merge_log(&audit->log, &run->logs[i]);
 	vector_sort(&audit->log.memos, memo_compare);
+
 	/* Code that was not explored may hold anything. */
+	check_set in_doubt = run->function_checks & checks_with_scope(SCOPE_FUNCTION);
+
 	vector_for_each (hole, &audit->exploration.holes)
-		vector_push(&audit->log.skips, (struct skip){*hole, NO_FUNCTION, run->function_checks, true});
+		vector_push(&audit->log.skips, (struct skip){*hole, NO_FUNCTION, in_doubt, true});
 	if (audit->exploration.holes.count)
-		audit->log.applied |= run->function_checks;
+		audit->log.applied |= in_doubt;
 }
 
 static void check_file(struct audit *audit)
@@ -214,7 +253,7 @@ static void run_audit(struct audit_run *run)
 {
 	struct audit *audit = &run->audit;
 
-	object_load(&audit->object, audit->image, audit->machine);
+	linkage_read(&audit->linkage, audit->image);
 	select_checks(audit, run->result);
 	check_functions(run);
 	for (audit->check = 0; audit->check < check_count; audit->check++)
@@ -237,7 +276,9 @@ static void log_deinit(struct audit_log *log)
 
 void audit_image(const struct image *image, const struct audit_options *options, struct audit_result *result)
 {
-	const struct machine *machine = machine_find(image->header.e_machine);
+	struct error unread;
+	const struct machine *machine =
+		audit_accepts(image, &unread) ? machine_find(image->header.e_machine) : NULL;
 	struct audit_run run = {
 		.audit = {.options = options, .machine = machine, .image = image},
 		.result = result,
@@ -245,7 +286,9 @@ void audit_image(const struct image *image, const struct audit_options *options,
 	};
 
 	*result = (struct audit_result){.machine = machine};
-	run.audit.guard_size = options->guard_size ? options->guard_size : machine->default_guard_size;
+	if (machine)
+		run.audit.guard_size =
+			options->guard_size ? options->guard_size : machine->default_guard_size;
 	run.logs = memory_zeroed(run.threads, sizeof *run.logs);
 
 	run_audit(&run);
@@ -257,6 +300,7 @@ void audit_image(const struct image *image, const struct audit_options *options,
 	address_set_deinit(&run.audit.read);
 	program_deinit(&run.audit.program);
 	object_deinit(&run.audit.object);
+	linkage_deinit(&run.audit.linkage);
 }
 
 void audit_result_deinit(struct audit_result *result)

@@ -17,6 +17,7 @@ struct audit_options {
 	check_set required; /* these run too, and their absence is an error */
 	bool auth_traps_on_failure;
 	uint64_t guard_size;                   /* 0: the machine's default */
+	uint64_t page_size;                    /* a power of two that the file must load with, or 0 */
 	unsigned threads;                      /* never changes the result */
 	bool no_shortcuts;                     /* nor does this */
 	const struct audit_observer *observer; /* or NULL */
@@ -73,7 +74,7 @@ struct canary_counts {
 
 /* Names point into the image, which must outlive the result. */
 struct audit_result {
-	const struct machine *machine;
+	const struct machine *machine; /* NULL unless the file has code that can be decoded */
 	struct coverage coverage;
 	struct canary_counts canaries;
 	enum check_status statuses[MOST_CHECKS]; /* by position in checks[] */
@@ -87,7 +88,9 @@ struct audit_result {
  * another machine, debug information only, an LTO object, no code.
  */
 bool audit_accepts(const struct image *image, struct error *error);
+/* The same, but a linked file of any machine will do, unless the options name only checks of code. */
+bool audit_accepts_file(const struct image *image, const struct audit_options *options, struct error *error);
 
-/* The image must be accepted. Damage inside it lowers the coverage, and never fails the audit. */
+/* One of the two must accept the image. Damage inside it lowers the coverage, and never fails the audit. */
 void audit_image(const struct image *image, const struct audit_options *options, struct audit_result *result);
 void audit_result_deinit(struct audit_result *result);

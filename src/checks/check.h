@@ -18,7 +18,8 @@ struct rule {
 	const char *bad;     /* lines of assembly, or NULL */
 	const char *good;
 	const char *remedy; /* the compiler flag or change that mends it */
-	bool is_gap; /* a note that keeps its check from being clean, and an error if that is required */
+	bool is_gap;     /* a note that keeps its check from being clean, and an error if that is required */
+	bool is_absence; /* a gap that means that the file does not use the protection at all */
 };
 
 struct audit;          /* one file's audit; see context.h */
@@ -59,6 +60,11 @@ struct check {
 
 	/* An optional shortcut: true if check_function() would find nothing. It must not use the graph. */
 	bool (*passes_at_a_glance)(struct function_audit *audit);
+	/*
+	 * For SCOPE_FILE, and optional: true if the headers leave a question that check_function() can
+	 * settle. That then runs if the check is required, or if the code is read anyway.
+	 */
+	bool (*needs_code)(const struct audit *audit);
 	/* For SCOPE_FUNCTION. Runs for every function, on any thread. */
 	struct outcome (*check_function)(struct function_audit *audit);
 	/* Runs once, after the last function. It is optional unless the scope is SCOPE_FILE. */
@@ -75,7 +81,7 @@ struct check {
 
 /* Positions in checks[], and bits in a check_set. */
 enum {
-	MOST_CHECKS = 16
+	MOST_CHECKS = 24
 };
 typedef uint32_t check_set;
 
@@ -84,5 +90,10 @@ extern const size_t check_count;
 
 /* The position of the check with this name, or -1. */
 int check_find(const char *name);
+
+bool check_has_rule(const struct check *check, const struct rule *rule);
+check_set checks_with_scope(enum check_scope scope);
+/* What `--require all` demands. */
+check_set checks_of_all_protections(void);
 
 const char *severity_name(enum severity severity);

@@ -4,6 +4,7 @@
 #include "analysis/frame/frame.h"
 #include "checks/audit.h"
 #include "discover/explore.h"
+#include "elf/linkage.h"
 #include "flow/solver.h"
 
 #define NO_FUNCTION UINT64_MAX
@@ -40,9 +41,10 @@ struct audit_log {
 /* One file's audit. While functions are being checked, it is shared and must not change. */
 struct audit {
 	const struct audit_options *options;
-	const struct machine *machine;
+	const struct machine *machine; /* NULL unless the file has code that can be decoded */
 	const struct image *image;
-	struct object object;
+	struct linkage linkage;
+	struct object object; /* zeroed unless some check reads the code */
 	struct program program;
 	struct exploration exploration; /* filled in before check_file() runs */
 	struct audit_log log;           /* by then, that of all the threads, with the memos sorted */

@@ -8,6 +8,15 @@ library_sources += files(
   'context.c',
   'coverage.c',
   'culprit.c',
+  'fortify/check.c',
+  'fortify/copies.c',
+  'fortify/imports.c',
+  'headers/nx.c',
+  'headers/page_size.c',
+  'headers/pie.c',
+  'headers/relro.c',
+  'headers/search_path.c',
+  'headers/slots.c',
   'landing_pads/bti.c',
   'landing_pads/edges.c',
   'landing_pads/ibt.c',
@@ -43,4 +52,8 @@ library_sources += files(
   'unwind/style.c',
   'unwind/walk.c',
   'verdict.c',
+)
+tool_sources += files(
+  'process/protections.c',
+  'process/ranking.c',
 )

@@ -3,14 +3,6 @@
 #include "base/map.h"
 #include "discover/build.h"
 
-static bool is_rule_of(const struct check *check, const struct rule *rule)
-{
-	for (const struct rule *const *own = check->rules; *own; own++)
-		if (*own == rule)
-			return true;
-	return false;
-}
-
 /* Shared code is reported under the function that it lies in: the nearest that starts before it. */
 static uint64_t distance_from_function(const struct finding *finding)
 {
@@ -61,7 +53,7 @@ static size_t count_findings(const struct audit_log *log, const struct check *ch
 	size_t count = 0;
 
 	vector_for_each (finding, &log->findings)
-		count += finding->severity >= least && is_rule_of(check, finding->rule);
+		count += finding->severity >= least && check_has_rule(check, finding->rule);
 	return count;
 }
 
@@ -70,7 +62,7 @@ static void drop_findings(struct audit_log *log, const struct check *check)
 	size_t kept = 0;
 
 	vector_for_each (finding, &log->findings)
-		if (!is_rule_of(check, finding->rule))
+		if (!check_has_rule(check, finding->rule))
 			log->findings.items[kept++] = *finding;
 	log->findings.count = kept;
 }
@@ -102,18 +94,23 @@ static enum check_status judge_check(struct audit *audit)
 	const struct check *check = checks[audit->check];
 	bool is_required = audit->options->required >> audit->check & 1;
 	bool has_gap = false;
+	bool is_absent = false;
 
 	if (check->absent_rule && !audit->exploration.abandoned && !check->is_used(audit)) {
 		report_absence(audit, check, is_required);
 		return CHECK_ABSENT;
 	}
 	vector_for_each (finding, &audit->log.findings) {
-		if (finding->rule->is_gap && is_rule_of(check, finding->rule)) {
+		if (finding->rule->is_gap && check_has_rule(check, finding->rule)) {
 			has_gap = true;
+			is_absent |= finding->rule->is_absence;
 			finding->severity = is_required ? SEVERITY_ERROR : finding->severity;
 		}
 	}
-	if (count_findings(&audit->log, check, SEVERITY_WARNING))
+	if (is_absent)
+		return CHECK_ABSENT;
+	/* A gap in a table leaves code unjudged. One in the headers is the judgement. */
+	if (count_findings(&audit->log, check, SEVERITY_WARNING) || (has_gap && check->scope == SCOPE_FILE))
 		return CHECK_FINDINGS;
 	vector_for_each (skip, &audit->log.skips)
 		has_gap |= skip->checks >> audit->check & 1;

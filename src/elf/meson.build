@@ -2,6 +2,7 @@ library_sources += files(
   'android_relocations.c',
   'debug_section.c',
   'image.c',
+  'linkage.c',
   'note.c',
   'object.c',
   'pointers.c',

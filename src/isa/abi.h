@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "isa/loading.h"
 #include "isa/relocation.h"
 
 #include <stddef.h>
@@ -44,6 +45,7 @@ struct abi {
 	uint8_t window_size;
 
 	struct llvm_names llvm;
+	struct loading loading;
 
 	/* Both or neither: for rewriting code. */
 	const struct encoder *encoder;

@@ -1,4 +1,5 @@
 tool_sources += files(
+  'check_table.c',
   'diagnostic.c',
   'file_list.c',
   'json.c',
@@ -7,6 +8,7 @@ tool_sources += files(
 )
 subdir('audit')
 subdir('inspect')
+subdir('process')
 subdir('unwind')
 subdir('sframe')
 subdir('notes')

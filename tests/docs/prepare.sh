@@ -154,6 +154,7 @@ audit)
     from_debian libssl3t64:arm64 libcrypto.so.3 libssl.so.3
     ;;
 elfvet.1)
+    "$CHECKOUT/tests/loader/make-root.sh" sysroot
     hardened_package
     object_with_gap build/foo.o foo
     ;;
@@ -170,6 +171,9 @@ gpu)
     "$CHECKOUT/tests/gpu/fixtures/make.sh" .
     from_debian librocrand1:amd64 librocrand.so.1
     from_debian librocsparse0:amd64 librocsparse.so.0
+    ;;
+process)
+    "$CHECKOUT/tests/loader/make-root.sh" sysroot
     ;;
 inputs)
     hardened_package

@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct audit_result result;
 	struct error error;
 
-	if (!image_open(&image, (struct span){data, size}, &error) || !audit_accepts(&image, &error))
+	if (!image_open(&image, (struct span){data, size}, &error) ||
+	    !audit_accepts_file(&image, &options, &error))
 		return 0;
 	audit_image(&image, &options, &result);
 	if (result.coverage.checked_bytes > result.coverage.code_bytes)

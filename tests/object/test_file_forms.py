@@ -216,7 +216,7 @@ def test_a_file_without_pac_ret_gets_one_note(form, name, has_shadow_stack):
 ])
 def test_a_file_with_nothing_to_check_is_named_and_the_run_goes_on(form, make, cause, tmp_path):
     make(form, tmp_path / "input")
-    result = elfvet("audit", tmp_path / "input", form("shared.so"), status=2)
+    result = elfvet("audit", "--checks", "pac-ret", tmp_path / "input", form("shared.so"), status=2)
     assert f"{tmp_path / 'input'}: " in result.stderr and cause in result.stderr
     assert "bad_nopac" in result.stdout
 

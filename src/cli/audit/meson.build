@@ -5,6 +5,7 @@ program_sources += files(
   'explain.c',
   'inspect.c',
   'merge.c',
+  'process.c',
   'progress.c',
   'reporting.c',
   'scan.c',

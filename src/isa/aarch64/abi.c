@@ -93,4 +93,8 @@ const struct abi abi_aarch64 = {
 	.llvm = {"AArch64", "aarch64-linux-gnu", "+all"},
 	.encoder = &aarch64_encoder,
 	.recognizer = &aarch64_recognizer,
+	.loading.default_stack = DEFAULT_STACK_NOT_EXECUTABLE,
+	.loading.largest_page = 65536,
+	.loading.multiarch = {{"aarch64-linux-gnu", 8, ELFDATA2LSB},
+			      {"aarch64_be-linux-gnu", 8, ELFDATA2MSB}},
 };

@@ -11,4 +11,7 @@ static const struct static_relocation static_relocations[] = {
 const struct abi abi_arm = {
 	.name = "arm",
 	.static_relocations = static_relocations,
+	.loading.default_stack = DEFAULT_STACK_EXECUTABLE,
+	.loading.largest_page = 4096,
+	.loading.multiarch = {{"arm-linux-gnueabihf", 4, ELFDATA2LSB}, {"arm-linux-gnueabi", 4, ELFDATA2LSB}},
 };

@@ -31,4 +31,6 @@ static const struct static_relocation static_relocations[] = {
 const struct abi abi_loongarch = {
 	.name = "loongarch",
 	.static_relocations = static_relocations,
+	.loading.largest_page = 65536,
+	.loading.multiarch = {{"loongarch64-linux-gnu", 8, ELFDATA2LSB}},
 };

@@ -11,4 +11,6 @@ static const struct static_relocation static_relocations[] = {
 const struct abi abi_m68k = {
 	.name = "m68k",
 	.static_relocations = static_relocations,
+	.loading.largest_page = 8192,
+	.loading.multiarch = {{"m68k-linux-gnu", 4, ELFDATA2MSB}},
 };

@@ -11,4 +11,7 @@ static const struct static_relocation static_relocations[] = {
 const struct abi abi_powerpc = {
 	.name = "powerpc",
 	.static_relocations = static_relocations,
+	.loading.default_stack = DEFAULT_STACK_EXECUTABLE,
+	.loading.largest_page = 4096,
+	.loading.multiarch = {{"powerpc-linux-gnu", 4, ELFDATA2MSB}},
 };

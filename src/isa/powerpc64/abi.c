@@ -13,4 +13,8 @@ static const struct static_relocation static_relocations[] = {
 const struct abi abi_powerpc64 = {
 	.name = "powerpc64",
 	.static_relocations = static_relocations,
+	.loading.default_stack = DEFAULT_STACK_NOT_EXECUTABLE,
+	.loading.largest_page = 65536,
+	.loading.multiarch = {{"powerpc64le-linux-gnu", 8, ELFDATA2LSB},
+			      {"powerpc64-linux-gnu", 8, ELFDATA2MSB}},
 };

@@ -25,4 +25,7 @@ static const struct static_relocation static_relocations[] = {
 const struct abi abi_riscv = {
 	.name = "riscv",
 	.static_relocations = static_relocations,
+	.loading.default_stack = DEFAULT_STACK_NOT_EXECUTABLE,
+	.loading.largest_page = 4096,
+	.loading.multiarch = {{"riscv64-linux-gnu", 8, ELFDATA2LSB}, {"riscv32-linux-gnu", 4, ELFDATA2LSB}},
 };

@@ -21,4 +21,7 @@ const struct abi abi_s390x = {
 	.name = "s390x",
 	.static_relocations = static_relocations,
 	.registers = registers,
+	.loading.default_stack = DEFAULT_STACK_EXECUTABLE_WITH_GLIBC,
+	.loading.largest_page = 4096,
+	.loading.multiarch = {{"s390x-linux-gnu", 8, ELFDATA2MSB}},
 };

@@ -24,10 +24,13 @@ const struct abi abi_sparc64 = {
 	.static_relocations = static_relocations,
 	.first_window_column = FIRST_LOCAL,
 	.window_size = WINDOW_WORDS,
+	.loading.largest_page = 8192,
+	.loading.multiarch = {{"sparc64-linux-gnu", 8, ELFDATA2MSB}},
 };
 
 const struct abi abi_sparc32 = {
 	.static_relocations = static_relocations,
 	.first_window_column = FIRST_LOCAL,
 	.window_size = WINDOW_WORDS,
+	.loading.largest_page = 8192,
 };

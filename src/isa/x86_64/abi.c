@@ -40,4 +40,7 @@ const struct abi abi_x86_64 = {
 	.registers = registers,
 	.return_address_column = 16,
 	.llvm = {"X86", "x86_64-linux-gnu", ""},
+	.loading.default_stack = DEFAULT_STACK_EXECUTABLE_WITH_GLIBC,
+	.loading.largest_page = 4096,
+	.loading.multiarch = {{"x86_64-linux-gnu", 8, ELFDATA2LSB}, {"x86_64-linux-gnux32", 4, ELFDATA2LSB}},
 };

@@ -85,8 +85,9 @@ static void keep_result(struct collector *collector)
 	struct span build_id = note_build_id(&collector->image);
 	AUTO_FREE char *build_id_text = build_id.size ? text_hex(build_id) : NULL;
 
-	file->machine = result->machine->name;
+	file->machine = image_machine_name(&collector->image);
 	file->build_id = record_string(file, build_id_text);
+	file->has_no_code = !result->machine && !unaudited_has_code(&collector->image);
 	file->coverage = result->coverage;
 	file->canaries = result->canaries;
 	for (size_t i = 0; i < check_count; i++)
@@ -113,7 +114,7 @@ static void collect(struct collector *collector)
 		record_set_unchecked(collector->file, FILE_ERROR, error.message);
 		return;
 	}
-	if (!audit_accepts(&collector->image, &error)) {
+	if (!audit_accepts_file(&collector->image, &collector->options->audit, &error)) {
 		record_set_unchecked(collector->file, FILE_SKIPPED, error.message);
 		unaudited_judge_image(collector->file, &collector->image, is_mapped);
 		return;

@@ -6,6 +6,9 @@
 
 static void judge_requirements(const struct gate *gate, struct file_record *file)
 {
+	/* The checks of headers are for every machine, even where a file gives them nothing to judge. */
+	if (gate->required & checks_with_scope(SCOPE_FILE))
+		return;
 	for (size_t i = 0; i < check_count; i++)
 		if (gate->required >> i & 1 &&
 		    record_check_status(file, checks[i]->name) != CHECK_NOT_APPLICABLE)
@@ -35,17 +38,34 @@ static void judge_coverage(const struct gate *gate, struct file_record *file)
 	record_add_finding(file, &rule_low_coverage, message);
 }
 
-static bool code_was_read(const struct file_record *file)
+/* Whether some check of code was chosen, or with `must_apply` was run. */
+static bool has_check_of_code(const struct file_record *file, bool must_apply)
 {
 	vector_for_each (entry, &file->checks) {
 		int index = check_find(entry->name);
 		/* A report from a later release may have checks that this one does not know. */
 		bool reads_code = index < 0 || checks[index]->scope == SCOPE_FUNCTION;
 
-		if (reads_code && entry->status != CHECK_NOT_APPLICABLE)
+		if (reads_code && (!must_apply || entry->status != CHECK_NOT_APPLICABLE))
 			return true;
 	}
 	return false;
+}
+
+static bool code_was_read(const struct file_record *file)
+{
+	return has_check_of_code(file, true);
+}
+
+/* Whoever chose only checks of headers needs no note for each file to say so. */
+static bool unread_code_is_news(const struct gate *gate, const struct file_record *file)
+{
+	if (file->has_no_code)
+		return false;
+	if (gate->strict)
+		return true;
+	return !record_has_finding(file, &rule_nothing_required_applies) &&
+	       (gate->min_coverage > 0 || has_check_of_code(file, false));
 }
 
 static void report_unread_code(struct file_record *file)
@@ -63,7 +83,7 @@ static void judge_checked_file(const struct gate *gate, struct file_record *file
 		unaudited_report(file, "its code is all padding or data");
 	else if (code_was_read(file))
 		judge_coverage(gate, file);
-	else if (gate->strict || !record_has_finding(file, &rule_nothing_required_applies))
+	else if (unread_code_is_news(gate, file))
 		report_unread_code(file);
 }
 

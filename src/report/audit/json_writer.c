@@ -111,6 +111,8 @@ static void write_results(struct json_stream *json, const struct file_record *fi
 		json_stream_value(json, "warning", json_text(file->warning));
 	json_stream_value(json, "machine", json_text(file->machine));
 	json_stream_value(json, "build_id", json_text(file->build_id));
+	if (file->has_no_code)
+		json_stream_value(json, "has_code", json_false());
 	json_stream_value(json, "coverage", coverage_to_json(&file->coverage));
 	if (file->canaries.present || file->canaries.lacking)
 		json_stream_value(json, "canaries",

@@ -2,6 +2,7 @@ tool_sources += files(
   'baseline.c',
   'collect.c',
   'explain.c',
+  'file_table.c',
   'finding_pool.c',
   'gate.c',
   'html_writer.c',

@@ -80,6 +80,7 @@ struct file_record {
 
 	const char *machine;
 	const char *build_id; /* in hex, or NULL */
+	bool has_no_code;     /* a library of data alone */
 	struct coverage coverage;
 	struct canary_counts canaries; /* zero unless stack-protector was required */
 	VECTOR(struct check_record) checks;

@@ -205,6 +205,7 @@ bool record_from_json(struct file_record *file, json_t *object, struct error *er
 	file->warning = read_optional_string(&reader, object, "warning");
 	file->machine = read_string(&reader, object, "machine");
 	file->build_id = read_optional_string(&reader, object, "build_id");
+	file->has_no_code = json_is_false(json_object_get(object, "has_code"));
 	read_coverage(&reader, json_object_get(object, "coverage"));
 	if (has(object, "canaries")) {
 		file->canaries.present = read_count(&reader, json_object_get(object, "canaries"), "present");

@@ -3,9 +3,15 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "report/audit/file_table.h"
 #include "report/diagnostic.h"
 
 #include <inttypes.h>
+
+struct text_state {
+	uint64_t notes_of_skipped;
+	struct file_table table;
+};
 
 /* Counts by name, in order of first appearance. A file has only a few rules and reasons. */
 struct tally {
@@ -158,6 +164,11 @@ static void write_unchecked_briefly(const struct report *report, const struct fi
 		start_line(report, file, NULL);
 		fputs("not checked: ", report->stream);
 		text_write(report->stream, reason->name);
+		/* It is about the headers. */
+		if (!reason->bytes) {
+			fputc('\n', report->stream);
+			continue;
+		}
 		fputs(" (", report->stream);
 		write_count(report->stream, reason->bytes, "byte");
 		fputs(" in ", report->stream);
@@ -187,6 +198,10 @@ static void write_totals(const struct report *report, const struct totals *total
 			palette->reset);
 	if (totals->suppressed)
 		fprintf(stream, ", %" PRIu64 " suppressed", totals->suppressed);
+	if (!totals->coverage.code_bytes && !totals->coverage.functions) {
+		fputs("; no code checked", stream);
+		return;
+	}
 	fprintf(stream, "; %g%% of the code checked, in ", coverage_percent(&totals->coverage));
 	write_count(stream, totals->coverage.functions, "function");
 }
@@ -235,7 +250,8 @@ static void write_summary(const struct report *report, const struct file_record 
 /* A tree may hold thousands of files for another machine, so their notes share one limit. */
 static void write_findings_of_skipped(const struct report *report, const struct file_record *file)
 {
-	uint64_t *notes = report->state;
+	struct text_state *state = report->state;
+	uint64_t *notes = &state->notes_of_skipped;
 
 	vector_for_each (finding, &file->findings) {
 		if (report->show_all || (!finding->suppression && (finding->severity > SEVERITY_NOTE ||
@@ -263,22 +279,26 @@ static void write_file(struct report *report, const struct file_record *file)
 	else
 		write_unchecked_briefly(report, file);
 	write_summary(report, file);
+	file_table_add(&((struct text_state *)report->state)->table, file);
 }
 
 static void begin(struct report *report)
 {
-	report->state = memory_zeroed(1, sizeof(uint64_t));
+	report->state = memory_zeroed(1, sizeof(struct text_state));
 }
 
 static void end(struct report *report)
 {
 	const uint64_t *files = report->totals.files;
 	FILE *stream = report->stream;
-	AUTO_FREE uint64_t *notes_of_skipped = report->state;
+	AUTO_FREE struct text_state *state = report->state;
 
-	if (*notes_of_skipped > MOST_SHOWN_PER_RULE)
+	if (state->notes_of_skipped > MOST_SHOWN_PER_RULE)
 		fprintf(stream, "%" PRIu64 " more of the files that were not audited; --all lists them\n",
-			*notes_of_skipped - MOST_SHOWN_PER_RULE);
+			state->notes_of_skipped - MOST_SHOWN_PER_RULE);
+	if (files[FILE_CHECKED] > 1)
+		file_table_write(&state->table, stream, report->palette);
+	file_table_deinit(&state->table);
 	if (files[FILE_CHECKED] + files[FILE_SKIPPED] + files[FILE_ERROR] < 2)
 		return;
 	fprintf(stream, "%stotal:%s ", report->palette->bold, report->palette->reset);

@@ -28,7 +28,7 @@ static bool is_debug_file(const struct image *image)
 }
 
 /* A library of data alone may have an executable segment too, but nothing leads into it. */
-static bool has_code(const struct image *image)
+bool unaudited_has_code(const struct image *image)
 {
 	const struct region *entry = image_region_at(image, image->header.e_entry);
 	bool is_entered = (image->header.e_entry && entry) || image_find_segment(image, PT_GNU_EH_FRAME);
@@ -105,7 +105,7 @@ void unaudited_judge_image(struct file_record *file, const struct image *image, 
 		unaudited_report(file, "its section headers are blank, so it may be half written");
 		return;
 	}
-	if (file->status == FILE_SKIPPED && has_code(image)) {
+	if (file->status == FILE_SKIPPED && unaudited_has_code(image)) {
 		unaudited_report(file, file->message);
 		return;
 	}

@@ -10,3 +10,5 @@ void unaudited_report(struct file_record *file, const char *what);
  * program that is packed inside it. See packed_find() for `is_mapped`.
  */
 void unaudited_judge_image(struct file_record *file, const struct image *image, bool is_mapped);
+/* Whether the file seems to hold code, for any machine. */
+bool unaudited_has_code(const struct image *image);

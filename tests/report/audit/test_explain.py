@@ -18,7 +18,9 @@ def test_every_rule_is_listed_and_explained():
 
 
 def test_every_rule_about_code_has_examples():
-    about_a_file_or_table = r"gate/.*|sframe/.*|.*/absent|unwind/damaged|unwind/not-asynchronous"
+    about_a_file_or_table = (
+        r"(gate|sframe|nx|relro|search-path|page-size)/.*|.*/absent|unwind/damaged|unwind/not-asynchronous"
+    )
     for rule in elfvet_json("explain")["rules"]:
         if not re.fullmatch(about_a_file_or_table, rule["id"]):
             assert rule["bad"] and rule["good"] and rule["bad"] != rule["good"], rule["id"]

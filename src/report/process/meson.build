@@ -1,0 +1,4 @@
+tool_sources += files(
+  'json.c',
+  'text.c',
+)

@@ -7,6 +7,7 @@ from collections import Counter, namedtuple
 
 import pytest
 
+from support.rewrites import sections
 from support.sframe import add_sframe, findings
 from support.tools import CROSS, QEMU, ROOT, elfvet, run, symbol_addresses
 
@@ -97,15 +98,16 @@ def test_note_that_may_hold_relative_offsets_stays_put(tmp_path, x86_64):
     assert_walks_like_libgcc(x86_64, tmp_path / "copy")
 
 
-def test_symbols_follow_the_notes_that_move(tmp_path, x86_64):
-    """Every linker puts the build ID right after the program headers. Some put the ABI tag there too."""
-    (tmp_path / "id.s").write_text('.section .note.gnu.build-id,"a",@note\n.balign 4\nown_id: .long 4, 4, 3\n'
-                                   '.asciz "GNU"\n.long 1\n.section .note.GNU-stack,"",@progbits\n')
-    original = link_walk(x86_64, tmp_path / "walk", str(tmp_path / "id.s"), "-Wl,--build-id=none")
+def test_symbols_follow_the_sections_that_move(tmp_path, x86_64):
+    """Every linker puts .interp close to the program headers. Some put the ABI tag there too."""
+    (tmp_path / "label.s").write_text('.section .interp,"a"\nin_interp: .byte 0\n'
+                                      '.section .note.GNU-stack,"",@progbits\n')
+    original = link_walk(x86_64, tmp_path / "walk", str(tmp_path / "label.s"))
     copy, _ = add_sframe(original)
     before, after = symbol_addresses(original), symbol_addresses(copy)
-    notes = dict(re.findall(r"\.note\.(\S+) +NOTE +(\w+)", run("readelf", "-SW", copy).stdout))
-    moved = {"own_id": int(notes["gnu.build-id"], 16), "__abi_tag": int(notes["ABI-tag"], 16)}
+    old, new = sections(original), sections(copy)
+    moved = {symbol: before[symbol] + new[section].address - old[section].address
+             for symbol, section in [("in_interp", ".interp"), ("__abi_tag", ".note.ABI-tag")]}
     assert after == {**before, **moved} != before
 
 

@@ -44,9 +44,11 @@ bool text_file_open(struct text_file *file, const char *path, struct error *erro
 	if (!stream)
 		return error_set(error, "%m");
 
-	AUTO_FREE struct hold *hold = memory_hold(stream, close_stream);
+	struct hold *hold = memory_hold(stream, close_stream);
+	bool read = read_stream(file, stream, error);
 
-	return read_stream(file, stream, error);
+	memory_free(hold);
+	return read;
 }
 
 void text_file_close(struct text_file *file)

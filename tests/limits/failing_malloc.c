@@ -62,6 +62,8 @@ static bool is_spared(const void *caller)
 	return dladdr(caller, &library) && strstr(library.dli_fname, "/libdw");
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
+
 /* The sanitizer calls this on each new thread, and gives up if it fails. */
 RUNS_EARLY int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
 {
@@ -130,3 +132,5 @@ void longjmp(jmp_buf place, int value)
 	}
 	__interceptor_longjmp(place, value);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

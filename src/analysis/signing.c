@@ -37,20 +37,24 @@ static bool is_usual(struct proof *proof, struct position before, const struct i
 enum signing_form signing_form_of(const struct function *function)
 {
 	struct proof proof = {.machine = function->program->machine};
-	const struct waypoint *waypoint = function->waypoints.items;
-	const struct waypoint *last_waypoint = vector_last(&function->waypoints);
 	const enum block_exit *exits = function->store->exits.items;
 	regset link = regset_of(proof.machine->link_register);
 
-	for (uint32_t i = 0; i < function->insn_count; i++) {
-		const struct insn *insn = &function->insns[i];
+	vector_for_each (waypoint, &function->waypoints) {
+		bool is_last = waypoint == vector_last(&function->waypoints);
+		uint32_t end = is_last ? function->insn_count : (uint32_t)waypoint[1].first_insn;
+		uint32_t first = (uint32_t)waypoint->first_insn;
 
-		if (!((insn->reads | insn->writes) & link) && !exit_leaves(exits[i]))
-			continue;
-		while (waypoint != last_waypoint && waypoint[1].first_insn <= i)
-			waypoint++;
-		if (!is_usual(&proof, waypoint->position, insn, exits[i]))
-			return SIGNING_UNUSUAL;
+		/* While the address is signed, only an exit or a write of it matters. A waypoint follows
+		 * each. */
+		for (uint32_t i = waypoint->position.is_signed && first < end ? end - 1 : first; i < end;
+		     i++) {
+			const struct insn *insn = &function->insns[i];
+
+			if ((((insn->reads | insn->writes) & link) || exit_leaves(exits[i])) &&
+			    !is_usual(&proof, waypoint->position, insn, exits[i]))
+				return SIGNING_UNUSUAL;
+		}
 	}
 	if (proof.key == KEY_NONE)
 		return SIGNING_NOT_NEEDED;

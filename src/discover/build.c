@@ -41,6 +41,7 @@ void tracer_destroy(struct tracer *tracer)
 	vector_deinit(&tracer->computed);
 	map_deinit(&tracer->entered);
 	map_deinit(&tracer->label_set);
+	map_deinit(&tracer->prospects);
 	map_deinit(&tracer->callee_writes);
 	unwind_claims_deinit(&tracer->claims);
 	return_finder_deinit(&tracer->returns);
@@ -140,7 +141,7 @@ static bool may_go_elsewhere(const struct tracer *tracer, const struct open_jump
 		    ? tracer->function.is_go
 		    : block->exit == BLOCK_TAIL_CALLS && jump->position.stack.sp == STACK_UNKNOWN)
 		return true;
-	return jump->has_open_table && (!tracer->extent.covering || !jump->has_table) &&
+	return jump->may_have_more_targets && (!tracer->extent.covering || !jump->has_table) &&
 	       !sorted_find(SORTED(&tracer->computed), address);
 }
 

@@ -1,6 +1,7 @@
 #include "discover/callees.h"
 
 #include "discover/callee_names.h"
+#include "discover/thunks.h"
 
 enum {
 	LONGEST_STUB = 8,       /* instructions: a pad, the address in two parts, a load, an authentication */
@@ -91,9 +92,13 @@ uint64_t callee_stub_slot(const struct object *object, uint64_t address)
 	struct insn insns[LONGEST_STUB];
 
 	for (size_t i = 0; i < LONGEST_STUB && code_decode(&object->code, address, &insns[i]); i++) {
-		const struct insn *insn = &insns[i];
+		struct insn *insn = &insns[i];
+		struct thunk thunk = i && insn->flow == FLOW_JUMP ? thunk_at(object, insn_target(insn))
+								  : (struct thunk){0};
 
-		if (insn->flow == FLOW_INDIRECT_JUMP) {
+		if (thunk.flow == FLOW_INDIRECT_JUMP)
+			insn->target_reg = thunk.target_reg;
+		if (insn->flow == FLOW_INDIRECT_JUMP || thunk.flow == FLOW_INDIRECT_JUMP) {
 			uint64_t slot = callee_slot(insns, insn);
 
 			return object_slot(object, slot).kind ? slot : 0;
@@ -153,12 +158,20 @@ static bool saves_context(const struct object *object, uint64_t address)
 
 size_t callee_read_straight(const struct object *object, uint64_t address, unsigned flows, struct insn *insns)
 {
+	const struct machine *machine = object->machine;
+	struct span bytes = code_at(&object->code, address);
 	struct insn_outline outline = {.flow = FLOW_NEXT};
+	size_t offset = 0;
 	size_t count = 0;
 
-	for (uint64_t next = address; count < LONGEST_STRAIGHT_CALLEE && outline.flow == FLOW_NEXT; count++) {
-		outline = code_outline(&object->code, next);
-		next += outline.length;
+	if (machine->straight_length && machine->fixed_length) {
+		offset = machine->straight_length(
+			bytes.data, MIN(bytes.size, (size_t)LONGEST_STRAIGHT_CALLEE * machine->fixed_length));
+		count = offset / machine->fixed_length;
+	}
+	for (; count < LONGEST_STRAIGHT_CALLEE && outline.flow == FLOW_NEXT && offset < bytes.size; count++) {
+		outline = machine->outline(bytes.data + offset, bytes.size - offset, address + offset);
+		offset += outline.length;
 	}
 	if (!(flows >> outline.flow & 1))
 		return 0;

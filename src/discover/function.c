@@ -2,17 +2,6 @@
 
 #include "discover/callees.h"
 
-uint64_t function_callee(const struct function *function, const struct insn *call)
-{
-	if (call->flow == FLOW_CALL)
-		return insn_target(call);
-
-	const struct computed_branch *branch =
-		sorted_find(function->computed, function->computed_count, sizeof *branch, call->address);
-
-	return branch && branch->is_only ? branch->target : 0;
-}
-
 regset function_call_writes(const struct function *function, const struct insn *call)
 {
 	uint64_t callee = function_callee(function, call);

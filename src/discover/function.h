@@ -104,7 +104,16 @@ static inline struct position function_position_before(const struct function *fu
 }
 
 /* Where one of its calls surely goes, or 0. */
-uint64_t function_callee(const struct function *function, const struct insn *call);
+static inline uint64_t function_callee(const struct function *function, const struct insn *call)
+{
+	if (call->flow == FLOW_CALL)
+		return insn_target(call);
+
+	const struct computed_branch *branch =
+		sorted_find(function->computed, function->computed_count, sizeof *branch, call->address);
+
+	return branch && branch->is_only ? branch->target : 0;
+}
 
 /* callee_writes() for one of its calls. The answers are remembered. */
 regset function_call_writes(const struct function *function, const struct insn *call);

@@ -28,7 +28,7 @@ struct program {
 	struct address_set owned_parts;
 	bool parts_are_settled;
 
-	/* Answers about callees. An ordinary one is in `called`, returns once, has its own frame, and is no
+	/* Answers about callees. An ordinary one returns once, has its own frame, and is no
 	 * final callee. */
 	struct address_set returning;
 	struct address_set not_returning;

@@ -32,11 +32,11 @@ struct open_jump {
 	struct position position;
 	bool in_frame; /* the frame is in place, so it is no tail call */
 	bool has_table;
-	bool has_open_table; /* one whose end is a guess, or whose entries could not be read */
-	bool switches_stack; /* as longjmp and the unwinder do: it goes on in another frame */
-	bool is_from_caller; /* on some path its target is an argument */
-	bool is_settled;     /* all its targets are known */
-	size_t labels_seen;  /* how many of the labels have been offered to it */
+	bool may_have_more_targets; /* its table's end is a guess, or its target is no plain pointer */
+	bool switches_stack;        /* as longjmp and the unwinder do: it goes on in another frame */
+	bool is_from_caller;        /* on some path its target is an argument */
+	bool is_settled;            /* all its targets are known */
+	size_t labels_seen;         /* how many of the labels have been offered to it */
 };
 
 /* Why a path stops at an instruction that is no jump and no return. */
@@ -101,6 +101,7 @@ struct tracer {
 	VECTOR(struct computed_branch) computed; /* found by the first try */
 	struct map entered;                      /* the limits of the other extents that it has run into */
 	struct map label_set;
+	struct map prospects;     /* by callee, for all the functions that it builds */
 	struct map callee_writes; /* by callee, for all the functions that it builds */
 	struct unwind_claims claims;
 	struct return_finder returns;

@@ -4,8 +4,9 @@
 #include "discover/thunks.h"
 
 enum {
-	NEIGHBOURHOOD = 4096, /* bytes around a function without a size */
-	LONGEST_PADDING = 64, /* bytes between a function's last call and its declared end */
+	SHORTEST_WITH_LATE_SAVES = 56, /* bytes of an unwind entry's instructions */
+	NEIGHBOURHOOD = 4096,          /* bytes around a function without a size */
+	LONGEST_PADDING = 64,          /* bytes between a function's last call and its declared end */
 };
 
 static void add_lead(struct tracer *tracer, uint64_t address, enum evidence evidence)
@@ -198,41 +199,69 @@ static bool row_changes_after(struct tracer *tracer, const struct insn *call, ui
 
 /* What is known of a callee, whoever calls it. */
 struct prospect {
+	bool is_known;
 	bool can_return;
 	bool is_final; /* some function ends by calling it */
+	bool shares_frame;
+	uint8_t comeback; /* an enum comeback_kind */
 };
 
-static struct prospect examine_callee(struct tracer *tracer, const struct run *run, const struct insn *call)
+static struct prospect examine_callee(struct tracer *tracer, uint64_t callee, bool is_direct)
 {
-	const struct program *program = tracer->program;
-	const struct insn *first = tracer_insn(tracer, run->first);
-	uint64_t callee = function_callee(&tracer->function, call);
-	bool is_direct = callee || call->flow == FLOW_CALL;
-
-	/* A linker may turn a call of a missing weak function into one of the next instruction. */
-	if (callee == insn_end(call) && tracer->machine->link_register != REG_NONE && callee < run->limit)
-		return (struct prospect){.can_return = true};
-	if (is_direct) {
-		add_lead(tracer, callee, EVIDENCE_CALLED);
-	} else {
-		callee = callee_slot(first, call);
-		tracer->open.has_computed_branch |= callee_is_computed(first, call);
-	}
 	if (!(is_direct ? call_returns(&tracer->returns, callee)
 			: call_through_slot_returns(&tracer->returns, callee)))
-		return (struct prospect){.can_return = false};
+		return (struct prospect){.is_known = true};
+	return (struct prospect){
+		.is_known = true,
+		.can_return = true,
+		.is_final = callee && map_find(&tracer->program->final_callees, callee),
+		.shares_frame = is_direct && callee_may_share_frame(tracer->object, callee),
+		.comeback = callee_comeback(tracer->object, callee, is_direct),
+	};
+}
 
-	enum comeback_kind comeback = callee_comeback(tracer->object, callee, is_direct);
-	bool is_final = callee && map_find(&program->final_callees, callee);
-	bool shares_frame = is_direct && callee_may_share_frame(tracer->object, callee);
+static const struct prospect ORDINARY = {.is_known = true, .can_return = true};
 
-	tracer->function.calls_outlined |= shares_frame;
-	if (comeback)
-		tracer_push(tracer, &tracer->function.comebacks, (struct comeback){insn_end(call), comeback});
-	else if (is_direct && !is_final && !shares_frame && program->takes_shortcuts &&
-		 address_set_has(&program->called, callee))
+/* The threads share the answer for an ordinary callee. Each remembers the few others for itself. */
+static struct prospect recall_callee(struct tracer *tracer, uint64_t callee)
+{
+	const struct program *program = tracer->program;
+
+	if (address_set_has(&program->ordinary, callee))
+		return ORDINARY;
+
+	const uint64_t *known = map_find(&tracer->prospects, callee);
+	struct prospect prospect;
+
+	if (known) {
+		memcpy(&prospect, known, sizeof prospect);
+		return prospect;
+	}
+	prospect = examine_callee(tracer, callee, true);
+	if (memcmp(&prospect, &ORDINARY, sizeof prospect) == 0 && code_at(program->code, callee).size)
 		address_set_add(&program->ordinary, callee);
-	return (struct prospect){true, is_final};
+	else
+		memcpy(map_insert(&tracer->prospects, callee), &prospect, sizeof prospect);
+	return prospect;
+}
+
+static struct prospect examine_call(struct tracer *tracer, const struct run *run, const struct insn *call)
+{
+	const struct insn *first = tracer_insn(tracer, run->first);
+	uint64_t callee = function_callee(&tracer->function, call);
+
+	if (!callee && call->flow != FLOW_CALL) {
+		uint64_t slot = callee_slot(first, call);
+
+		tracer->open.has_computed_branch |= callee_is_computed(first, call);
+		return slot ? examine_callee(tracer, slot, false) : ORDINARY;
+	}
+	/* A linker may turn a call of a missing weak function into one of the next instruction. */
+	if (callee == insn_end(call) && tracer->machine->link_register != REG_NONE && callee < run->limit)
+		return ORDINARY;
+	add_lead(tracer, callee, EVIDENCE_CALLED);
+	return tracer->program->takes_shortcuts ? recall_callee(tracer, callee)
+						: examine_callee(tracer, callee, true);
 }
 
 static bool calls_foreign_code(const struct object *object, const struct insn *call)
@@ -254,13 +283,13 @@ bool follow_call(struct tracer *tracer, const struct run *run, uint32_t index)
 {
 	const struct insn *call = tracer_insn(tracer, index);
 	const struct cfi_fde *fde = run->covering ? run->covering->fde : NULL;
-	struct prospect prospect = {.can_return = true};
-
-	if (call->flow != FLOW_CALL || !address_set_has(&tracer->program->ordinary, insn_target(call)))
-		prospect = examine_callee(tracer, run, call);
-
+	struct prospect prospect = examine_call(tracer, run, call);
 	uint64_t handler = fde && fde->lsda ? claimed_landing_pad(&tracer->claims, insn_end(call) - 1) : 0;
 
+	tracer->function.calls_outlined |= prospect.shares_frame;
+	if (prospect.comeback)
+		tracer_push(tracer, &tracer->function.comebacks,
+			    (struct comeback){insn_end(call), prospect.comeback});
 	if (handler && !(tracer->reads_rows && is_claimed_not_to_throw(tracer, call, handler)))
 		tracer_push(tracer, &tracer->open.handlers,
 			    (struct pending_edge){handler, index, EDGE_EXCEPTION, EVIDENCE_UNWIND_CLAIM,
@@ -316,7 +345,8 @@ bool rows_doubt_a_call(struct tracer *tracer)
 	if (!tracer->function.fde)
 		return false;
 
-	bool saves_differ = saves_late(tracer);
+	bool saves_differ =
+		tracer->function.fde->instructions_size >= SHORTEST_WITH_LATE_SAVES && saves_late(tracer);
 
 	if (saves_differ && tracer->function.fde->lsda)
 		return true;

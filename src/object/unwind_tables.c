@@ -118,52 +118,64 @@ void unwind_tables_load(struct cfi_table *table, const struct image *image)
 	add_sections(table, image, CFI_DEBUG_FRAME);
 }
 
-/* `next` is the first entry not yet passed. Of FDEs that share a start, linkers index any one. */
-static bool is_indexed(const struct cfi_header *header, uint64_t start, uint64_t *next)
+typedef VECTOR(struct cfi_header_entry) entry_list;
+
+/* False if they are not sorted. */
+static bool read_entries(entry_list *entries, const struct cfi_header *header)
 {
-	for (; *next < header->count; ++*next) {
-		uint64_t indexed = cfi_header_entry(header, *next).start;
-
-		if (indexed >= start)
-			return indexed == start;
-	}
-	return false;
-}
-
-static bool is_sorted(const struct cfi_header *header)
-{
-	uint64_t previous = 0;
-
 	for (uint64_t i = 0; i < header->count; i++) {
-		uint64_t start = cfi_header_entry(header, i).start;
-
-		if (start < previous)
+		vector_push(entries, cfi_header_entry(header, i));
+		if (i && entries->items[i].start < entries->items[i - 1].start)
 			return false;
-		previous = start;
 	}
 	return true;
+}
+
+/*
+ * Of FDEs that share a start, linkers index any one, and an unwinder's search takes the last entry. An empty
+ * FDE is not in the table, so an entry for one hides the function's own.
+ */
+static void check_entries(struct cfi_table *table, const entry_list *entries)
+{
+	const struct cfi_fde *end = table->fdes.items + table->fdes.count;
+	size_t after = 0;
+
+	for (const struct cfi_fde *fde = table->fdes.items; fde < end;) {
+		const struct cfi_fde *first = fde;
+		bool is_found = false;
+
+		while (after < entries->count && entries->items[after].start <= first->start)
+			after++;
+
+		const struct cfi_header_entry *entry =
+			after && entries->items[after - 1].start == first->start ? &entries->items[after - 1]
+										 : NULL;
+
+		for (; fde < end && fde->start == first->start; fde++)
+			is_found |= entry && cfi_fde_section(table, fde)->address + fde->offset == entry->fde;
+		if (!is_found && cfi_fde_section(table, first)->format == CFI_EH_FRAME)
+			cfi_table_add_damage(table, cfi_format_name(CFI_EH_FRAME), first->offset,
+					     entry ? "the index in .eh_frame_hdr leads to an empty or false "
+						     "FDE instead of this one"
+						   : "the index in .eh_frame_hdr does not lead to this FDE");
+	}
 }
 
 void unwind_tables_check_index(struct cfi_table *table, const struct image *image)
 {
 	struct cfi_header header;
 	const char *cause = open_header(&header, table, image);
-	uint64_t next = 0;
+	entry_list entries = {0};
 
 	if (table->sections.count == 0 || table->sections.items[0].format != CFI_EH_FRAME)
 		return;
-	if (!cause && !is_sorted(&header))
+	if (!cause && !read_entries(&entries, &header))
 		cause = "the index is not sorted";
 	if (cause)
 		cfi_table_add_damage(table, HEADER_NAME, 0, cause);
-	if (cause || header.count == 0)
-		return;
-	vector_for_each (fde, &table->fdes) {
-		if (cfi_fde_section(table, fde)->format == CFI_EH_FRAME &&
-		    !is_indexed(&header, fde->start, &next))
-			cfi_table_add_damage(table, cfi_format_name(CFI_EH_FRAME), fde->offset,
-					     "the index in .eh_frame_hdr does not lead to this FDE");
-	}
+	else if (header.count)
+		check_entries(table, &entries);
+	vector_deinit(&entries);
 }
 
 /* A static program hands its table to the unwinder itself, and so did any program long ago. */
@@ -179,42 +191,8 @@ static bool registers_table(const struct image *image)
 	return image->dynamic.count == 0;
 }
 
-/* Of the entries for one address, an unwinder's search takes the last. It must be one of the FDEs there. */
-static void check_shadowed(struct cfi_table *table, const struct cfi_header *header)
-{
-	const struct cfi_section *section = &table->sections.items[0];
-	const struct cfi_fde *end = table->fdes.items + table->fdes.count;
-	uint64_t next = 0;
-
-	for (const struct cfi_fde *fde = table->fdes.items; fde < end;) {
-		const struct cfi_fde *first = fde;
-		bool is_found =
-			cfi_fde_section(table, first) != section || !is_indexed(header, first->start, &next);
-
-		while (next + 1 < header->count && cfi_header_entry(header, next + 1).start == first->start)
-			next++;
-		for (; fde < end && fde->start == first->start; fde++)
-			is_found = is_found ||
-				   section->address + fde->offset == cfi_header_entry(header, next).fde;
-		if (!is_found)
-			cfi_table_add_damage(table, cfi_format_name(CFI_EH_FRAME), first->offset,
-					     "the index in .eh_frame_hdr leads to an empty or false FDE "
-					     "instead of this one");
-	}
-}
-
 bool unwind_tables_are_out_of_reach(const struct cfi_table *table, const struct image *image)
 {
 	return table->fdes.count && table->sections.items[0].format == CFI_EH_FRAME &&
 	       !image_find_segment(image, PT_GNU_EH_FRAME) && !registers_table(image);
-}
-
-void unwind_tables_check_shadows(struct cfi_table *table, const struct image *image)
-{
-	struct cfi_header header;
-
-	if (table->fdes.count == 0 || table->sections.items[0].format != CFI_EH_FRAME)
-		return;
-	if (!open_header(&header, table, image) && is_sorted(&header))
-		check_shadowed(table, &header);
 }

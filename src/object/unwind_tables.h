@@ -15,8 +15,6 @@ void unwind_tables_load(struct cfi_table *table, const struct image *image);
  * Call it, if at all, before the table is shared.
  */
 void unwind_tables_check_index(struct cfi_table *table, const struct image *image);
-/* The same for an FDE that an empty one hides. */
-void unwind_tables_check_shadows(struct cfi_table *table, const struct image *image);
 
 /* Whether the file has .eh_frame, but nothing leads the running program's unwinder to it. */
 bool unwind_tables_are_out_of_reach(const struct cfi_table *table, const struct image *image);

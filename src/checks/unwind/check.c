@@ -115,7 +115,6 @@ static struct outcome check_file(struct audit *audit)
 
 	audit_retract(audit, blames_part_of_another, "branch into another function's frame");
 	unwind_tables_check_index(table, audit->image);
-	unwind_tables_check_shadows(table, audit->image);
 	if (unwind_tables_are_out_of_reach(table, audit->image))
 		report_out_of_reach(audit);
 	vector_for_each (damage, &table->damage) {

@@ -153,6 +153,11 @@ static uint64_t read_open_table(struct table_reader *reader, struct open_jump *j
 				unused++;
 				continue;
 			}
+			/* With block sections, a case that cannot happen is an empty part, where any code may
+			 * start. */
+			if (count > unused && tracer->function.parts.count && room != UINT64_MAX &&
+			    code_at(&object->code, target).size)
+				continue;
 			break;
 		}
 		if (count > 0 && is_unused_row(tracer, table, target))
@@ -191,7 +196,7 @@ static bool read_table(struct table_reader *reader, struct open_jump *jump, cons
 
 	tracer->open.work_done += (int64_t)count;
 	reader->entries_read += count;
-	jump->has_open_table |= !is_whole && !table->holds_pointers;
+	jump->may_have_more_targets |= !is_whole && !table->holds_pointers;
 	if (count == 0)
 		return false;
 	jump->has_table = true;
@@ -203,6 +208,18 @@ static bool read_table(struct table_reader *reader, struct open_jump *jump, cons
 			    .bounded = count == table->bound.count,
 		    });
 	return is_whole;
+}
+
+/* Whether the jump's target is an argument or comes from memory, as that of a tail call does. */
+static bool is_pointer(const struct tracer *tracer, const struct insn *jump,
+		       const struct search_results *definitions)
+{
+	for (uint32_t i = 0; i < definitions->count; i++)
+		if (definitions->insns[i]->op == OP_ADDRESS || definitions->insns[i]->op == OP_ADD)
+			return false;
+	return !definitions->at_boundary ||
+	       regset_has(tracer->machine->arguments | tracer->machine->linker_registers, jump->target_reg) ||
+	       jump->target_reg == tracer->machine->link_register;
 }
 
 static void examine_jump(struct table_reader *reader, struct open_jump *jump)
@@ -224,6 +241,8 @@ static void examine_jump(struct table_reader *reader, struct open_jump *jump)
 	if (!jump->has_table &&
 	    jump_table_match_outlined(&table, &reader->values, insn, &reader->tracer->arena))
 		read_table(reader, jump, &table);
+	jump->may_have_more_targets |= !reader->tracer->extent.covering && !jump->has_table &&
+				       !is_pointer(reader->tracer, insn, &definitions);
 	if (!jump->has_table && jump->position.stack.sp == STACK_UNKNOWN)
 		jump->switches_stack = values_is_on_other_stack(&reader->values, insn);
 }

@@ -41,7 +41,7 @@ def compare_with_checksec(files: list[Path]) -> None:
 
 
 def listed_by_loader(interpreter: str, program: str) -> set[str]:
-    listing = subprocess.run([interpreter, "--list", program], env={}, capture_output=True, text=True, check=False)
+    listing = subprocess.run(["env", "-i", interpreter, "--list", program], capture_output=True, text=True, check=False)
     return {os.path.realpath(path) for path in re.findall(r"(/\S+) \(0x", listing.stdout)} | {program, interpreter}
 
 

@@ -3,6 +3,7 @@
 #include "elf/note.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 const struct segment *linkage_last_segment(const struct image *image, uint32_t type)
 {
@@ -33,8 +34,11 @@ static void read_tag(struct linkage *linkage, struct span strings, const GElf_Dy
 		struct dependency dependency = {read_string(linkage, strings, value),
 						entry->d_tag == DT_AUXILIARY};
 
-		if (dependency.name)
+		/* No loader could open a longer one, and many tags may share one huge string. */
+		if (dependency.name && strnlen(dependency.name, PATH_MAX) < PATH_MAX)
 			vector_push(&linkage->dependencies, dependency);
+		else
+			linkage->is_damaged = true;
 		break;
 	}
 	case DT_SONAME:

@@ -56,8 +56,8 @@ static bool is_file_loaded(const struct loading_run *run, const struct system_fi
 
 static void add_missing(struct process *process, struct missing_module missing)
 {
-	vector_for_each (known, &process->missing)
-		if (is_same_name(known->name, missing.name))
+	for (size_t i = 0; i < process->missing.count; i++)
+		if (is_same_name(process->missing.items[i].name, missing.name))
 			return;
 	vector_push(&process->missing, missing);
 }
@@ -71,7 +71,8 @@ static void load_library(struct loading_run *run, size_t needer, struct dependen
 {
 	struct process *process = run->process;
 
-	if (is_name_loaded(run, dependency.name) || --run->requests_left < 0)
+	if (--run->search.attempts_left < 0 || is_name_loaded(run, dependency.name) ||
+	    --run->requests_left < 0)
 		return;
 	library_search_run(&run->search, needer, dependency.name);
 

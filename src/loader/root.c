@@ -66,10 +66,10 @@ static int follow_link(struct resolution *resolution)
 	else
 		go_up(resolution);
 
-	AUTO_FREE char *old_text = resolution->text;
+	char *text = memory_format("%.*s%s", (int)length, target, resolution->rest);
 
-	resolution->text = memory_format("%.*s%s", (int)length, target, resolution->rest);
-	resolution->rest = resolution->text;
+	memory_free(resolution->text);
+	resolution->rest = resolution->text = text;
 	return 0;
 }
 
@@ -161,13 +161,14 @@ void root_list(const struct root *root, const char *folder, const char *pattern,
 {
 	AUTO_FREE char *on_disk = find_on_disk(root, folder);
 	DIR *entries = on_disk ? opendir(on_disk) : NULL;
-	AUTO_FREE struct hold *hold = memory_hold(entries, close_folder);
+	struct hold *hold = memory_hold(entries, close_folder);
 	const char *slash = folder[0] && folder[strlen(folder) - 1] == '/' ? "" : "/";
 	size_t first = paths->count;
 
 	for (const struct dirent *entry; entries && (entry = readdir(entries));)
 		if (fnmatch(pattern, entry->d_name, FNM_PERIOD) == 0)
 			vector_push(paths, arena_format(arena, "%s%s%s", folder, slash, entry->d_name));
+	memory_free(hold);
 	if (paths->count > first)
 		qsort(paths->items + first, paths->count - first, sizeof *paths->items, compare_paths);
 }

@@ -11,8 +11,8 @@ enum {
 
 static void assume(struct library_search *search, const char *sentence)
 {
-	vector_for_each (known, &search->process->assumptions)
-		if (*known == sentence)
+	for (size_t i = 0; i < search->process->assumptions.count; i++)
+		if (search->process->assumptions.items[i] == sentence)
 			return;
 	vector_push(&search->process->assumptions, sentence);
 }

@@ -6,7 +6,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP(image_close) struct image image = {0};
-	struct audit_options options = {.required = (1U << check_count) - 1, .threads = 1};
+	struct audit_options options = {
+		.required = (1U << check_count) - 1, .page_size = 16384, .threads = 1};
 	struct audit_result result;
 	struct error error;
 

@@ -25,6 +25,7 @@ COMMANDS = [
     "audit tree/many.so --format sarif -j 2",
     "audit tree --baseline report.json --format html -j 1",
     "merge report.json",
+    "process /bin/sh --format json",
     "notes gpu.co --format json",
     "gpu kernels gpu.bundle --format json",
     "unwind dump tree/lines.so --format json",

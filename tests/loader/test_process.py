@@ -1,8 +1,10 @@
 """`elfvet process`: the libraries that it finds, and its verdicts."""
 
 import os
+import random
 import re
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from support.linked import library, link
 from support.tools import elfvet, elfvet_json, run
 
 INTERPRETER = "/lib/ld-linux-aarch64.so.1"
+GOOD = "opt/store/libgood.so.1.2"
 
 
 @pytest.fixture(scope="module")
@@ -170,6 +173,19 @@ def test_bad_programs_are_named_and_the_run_goes_on(made_root):
     assert "gcs: on" in result.stdout
     assert "No such file" in process(made_root, "/gone", status=2)["error"]
     assert "not a directory" in elfvet("process", "--root", made_root / "etc/ld.so.conf", "/a", status=2).stderr
+
+
+def test_a_damaged_cache_or_library_never_crashes_the_search(root):
+    generator = random.Random(1)
+    cache = b"glibc-ld.so.cache1.1" + struct.pack("<I24xIII12x", 1, 0, 72, 72) + b"libgood.so.1\0"
+    originals = {root / "etc/ld.so.cache": cache, root / GOOD: (root / GOOD).read_bytes()}
+    for _ in range(60):
+        for path, original in originals.items():
+            data = bytearray(original)
+            for _ in range(len(data) // 200 + 1):
+                data[generator.randrange(len(data))] = generator.choice([0, 1, 0x7F, 0xFF])
+            path.write_bytes(data)
+        assert paths(process(root, "/usr/bin/good"))[0] == "/usr/bin/good"
 
 
 def test_an_endless_search_is_refused(root):

@@ -104,6 +104,12 @@ static void keep_result(struct collector *collector)
 	}
 }
 
+static bool asks_only_about_headers(const struct audit_options *options)
+{
+	return options->selected &&
+	       !((options->selected | options->required) & checks_with_scope(SCOPE_FUNCTION));
+}
+
 static void collect(struct collector *collector)
 {
 	const struct walk_item *item = collector->item;
@@ -124,7 +130,9 @@ static void collect(struct collector *collector)
 					collector->options->debug_folders);
 	keep_result(collector);
 	collector->file->warning = record_string(collector->file, debug_warning(collector->debug));
-	unaudited_judge_image(collector->file, &collector->image, is_mapped);
+	/* The search reads the whole file, and a strict gate refuses unread code whatever is packed in it. */
+	if (!asks_only_about_headers(&collector->options->audit) || collector->file->has_no_code)
+		unaudited_judge_image(collector->file, &collector->image, is_mapped);
 }
 
 static void collect_guarded(void *context)

@@ -20,7 +20,8 @@ def elf_files() -> list[Path]:
         with path.open("rb") as file:
             return file.read(4) == b"\x7fELF"
 
-    return [path for path in sorted(FOLDER.iterdir()) if path.is_file() and not path.is_symlink() and is_elf(path)]
+    return [path for path in sorted(FOLDER.iterdir())
+            if path.is_file() and not path.is_symlink() and is_elf(path)]
 
 
 def cpu_seconds(commands: list[Command], runs: int) -> list[float]:
@@ -41,8 +42,10 @@ def compare_with_checksec(files: list[Path]) -> None:
 
 
 def listed_by_loader(interpreter: str, program: str) -> set[str]:
-    listing = subprocess.run(["env", "-i", interpreter, "--list", program], capture_output=True, text=True, check=False)
-    return {os.path.realpath(path) for path in re.findall(r"(/\S+) \(0x", listing.stdout)} | {program, interpreter}
+    listing = subprocess.run(["env", "-i", interpreter, "--list", program], capture_output=True, text=True,
+                             check=False)
+    return {os.path.realpath(path) for path in re.findall(r"(/\S+) \(0x", listing.stdout)} | {program,
+                                                                                              interpreter}
 
 
 def compare_with_loader() -> None:

@@ -34,7 +34,8 @@ def program(root, *options, interpreter=INTERPRETER):
 
 
 def process(root, path, *options, status=(0, 1)):
-    return elfvet_json("process", "--root", root, path, *options, schema="process", status=status)["programs"][0]
+    return elfvet_json("process", "--root", root, path, *options, schema="process",
+                       status=status)["programs"][0]
 
 
 def paths(report):
@@ -47,7 +48,8 @@ def test_every_row_of_the_root(made_root):
     for path, *expected in rows:
         report = process(made_root, path, status=int(expected[-1] != "-"))
         bti, gcs = report["protections"]["bti"], report["protections"]["gcs"]
-        found = [paths(report), [bti["state"]], bti["because"], [gcs["state"]], gcs["because"], report["missing"]]
+        found = [paths(report), [bti["state"]], bti["because"], [gcs["state"]], gcs["because"],
+                 report["missing"]]
         assert [",".join(words) or "-" for words in found] == expected, path
 
 
@@ -68,7 +70,8 @@ def test_text_has_the_tree_and_the_chain(made_root):
 
 
 @pytest.mark.parametrize("path, required, status", [
-    ("good", "bti,gcs,nx,pie", 0), ("cycle", "gcs", 0), ("cycle", "bti", 1), ("app", "gcs", 1), ("static", "pie", 1),
+    ("good", "bti,gcs,nx,pie", 0), ("cycle", "gcs", 0), ("cycle", "bti", 1), ("app", "gcs", 1), ("static",
+                                                                                                 "pie", 1),
     ("good", "shstk", 1), ("good", "shstk,gcs", 0),
 ])
 def test_requirements(made_root, path, required, status):
@@ -86,11 +89,13 @@ def test_a_required_check_of_code_audits_each_module(root):
 
 def test_libraries_are_ranked_by_the_programs_that_they_spoil(root):
     library(root / "usr/lib/sub/libsub.so")
-    report = elfvet_json("process", "--root", root, "/usr/bin", "--require", "gcs", schema="process", status=1)
+    report = elfvet_json("process", "--root", root, "/usr/bin", "--require", "gcs", schema="process",
+                         status=1)
     assert len(report["programs"]) == 7
     assert report["spoilers"][0] == {
         "path": "/usr/lib/sub/libsub.so", "programs": 2, "alone": 1, "protections": {"gcs": 2}}
-    assert re.search(r"\n +2 +1  /usr/lib/sub/libsub.so \(bti, gcs\)\n", elfvet("process", "--root", root, "/usr/bin").stdout)
+    assert re.search(r"\n +2 +1  /usr/lib/sub/libsub.so \(bti, gcs\)\n", elfvet("process", "--root", root,
+                                                                                "/usr/bin").stdout)
 
 
 def test_the_interpreters_mark_counts_only_for_bti(root):
@@ -119,8 +124,10 @@ def test_musl_has_its_own_rules(root):
     """RUNPATH is inherited, the loader is the C library, and a library cannot ask for an executable stack."""
     library(root / "usr/lib/ld-musl-aarch64.so.1")
     (root / "etc/ld-musl-aarch64.path").write_text("/none:/musl\n")
-    needs = [library(root / "libc.so"), library(root / "musl/libx.so", "-z", "execstack"), root / "opt/private/libmid.so"]
-    report = process(root, program(root, needs, "-Wl,-rpath,/opt/private", interpreter="/lib/ld-musl-aarch64.so.1"))
+    needs = [library(root / "libc.so"), library(root / "musl/libx.so", "-z", "execstack"),
+             root / "opt/private/libmid.so"]
+    report = process(root, program(root, needs, "-Wl,-rpath,/opt/private",
+                                   interpreter="/lib/ld-musl-aarch64.so.1"))
     assert paths(report)[1:] == [
         "/musl/libx.so", "/opt/private/libmid.so", "/opt/private/libleaf.so", "/usr/lib/ld-musl-aarch64.so.1"]
     assert (report["missing"], report["protections"]["nx"]["state"]) == ([], "on")
@@ -131,7 +138,8 @@ def test_a_cache_replaces_the_configuration(tmp_path, form):
     """The host's ldconfig indexes only the host's machine."""
     host = {"target": run("cc", "-dumpmachine").stdout.strip()}
     library(tmp_path / "lib/ld.so", **host)
-    link(tmp_path / "app", "-pie", "-Wl,-dynamic-linker,/lib/ld.so", library(tmp_path / "old/liba.so", **host), **host)
+    link(tmp_path / "app", "-pie", "-Wl,-dynamic-linker,/lib/ld.so", library(tmp_path / "old/liba.so",
+                                                                             **host), **host)
     library(tmp_path / "new/liba.so", **host)
     (tmp_path / "etc").mkdir()
     (tmp_path / "etc/ld.so.conf").write_text("/old\n")
@@ -150,14 +158,17 @@ def test_the_library_path_comes_between_rpath_and_runpath(root):
 
 def test_preloaded_libraries_count(root):
     (root / "etc/ld.so.preload").write_text("/gone.so /opt/private/libleaf.so\n")
-    assert process(root, "/usr/bin/good", status=0)["protections"]["gcs"]["because"] == ["/opt/private/libleaf.so"]
+    assert process(root, "/usr/bin/good",
+                   status=0)["protections"]["gcs"]["because"] == ["/opt/private/libleaf.so"]
 
 
 def test_nodeflib_turns_off_the_built_in_folders(root):
-    assert process(root, program(root, root / "usr/lib/libleaf.so", "-z", "nodefaultlib"))["missing"] == ["libleaf.so"]
+    assert process(root, program(root, root / "usr/lib/libleaf.so", "-z",
+                                 "nodefaultlib"))["missing"] == ["libleaf.so"]
 
 
-@pytest.mark.parametrize("target", ["{outside}", "../../../libgood.so.1", "libgood.so.1", "/etc/ld.so.conf", "/etc"])
+@pytest.mark.parametrize("target", ["{outside}", "../../../libgood.so.1", "libgood.so.1",
+                                    "/etc/ld.so.conf", "/etc"])
 def test_a_link_never_leaves_the_root_and_nothing_holds_without_a_library(root, target):
     outside = library(root.parent / "libgood.so.1")
     (root / "usr/lib/libgood.so.1").unlink()
@@ -168,11 +179,14 @@ def test_a_link_never_leaves_the_root_and_nothing_holds_without_a_library(root, 
 
 
 def test_bad_programs_are_named_and_the_run_goes_on(made_root):
-    result = elfvet("process", "--root", made_root, "/gone", "/etc/ld.so.conf", "/etc", "/usr/bin/good", status=2)
-    assert [line.split(": ")[1] for line in result.stderr.splitlines()] == ["/gone", "/etc/ld.so.conf", "/etc"]
+    result = elfvet("process", "--root", made_root, "/gone", "/etc/ld.so.conf", "/etc", "/usr/bin/good",
+                    status=2)
+    assert [line.split(": ")[1] for line in result.stderr.splitlines()] == ["/gone", "/etc/ld.so.conf",
+                                                                            "/etc"]
     assert "gcs: on" in result.stdout
     assert "No such file" in process(made_root, "/gone", status=2)["error"]
-    assert "not a directory" in elfvet("process", "--root", made_root / "etc/ld.so.conf", "/a", status=2).stderr
+    assert "not a directory" in elfvet("process", "--root", made_root / "etc/ld.so.conf", "/a",
+                                       status=2).stderr
 
 
 def test_a_damaged_cache_or_library_never_crashes_the_search(root):

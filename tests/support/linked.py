@@ -26,6 +26,7 @@ def patch_segment(path, kind, field, value):
     offsets = {"offset": 8, "address": 16, "file_size": 32}
     data = bytearray(path.read_bytes())
     [table], [count] = struct.unpack_from("<Q", data, 32), struct.unpack_from("<H", data, 56)
-    header = next(at for at in range(table, table + 56 * count, 56) if struct.unpack_from("<I", data, at)[0] == kind)
+    header = next(at for at in range(table, table + 56 * count, 56) if struct.unpack_from("<I", data,
+                                                                                          at)[0] == kind)
     struct.pack_into("<Q", data, header + offsets[field], value)
     path.write_bytes(data)

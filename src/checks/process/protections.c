@@ -129,7 +129,7 @@ static void judge_protection(const struct process_judge *judge, const struct pro
 			     struct process_verdict *verdict)
 {
 	struct process_protection protection = {.check = check};
-	bool is_all_or_nothing = reach_of(check) == REACH_MARKED_PROCESS || reach_of(check) == REACH_STACK;
+	enum reach reach = reach_of(check);
 	size_t judged = 0;
 	size_t absent = 0;
 
@@ -146,7 +146,8 @@ static void judge_protection(const struct process_judge *judge, const struct pro
 	if (!judged)
 		return;
 	protection.awaits_missing = process->missing.count && !protection.spoilers.count;
-	if (absent == judged || (is_all_or_nothing && (absent || protection.awaits_missing)))
+	if (absent == judged || (reach == REACH_STACK && absent) ||
+	    (reach == REACH_MARKED_PROCESS && (absent || protection.awaits_missing)))
 		protection.state = STATE_OFF;
 	else if (protection.spoilers.count || protection.awaits_missing)
 		protection.state = STATE_PARTIAL;

@@ -31,14 +31,16 @@ def foreign(tmp_path):
 def test_slots_and_paths_are_read_in_every_class_and_byte_order(tmp_path, target):
     common = ["-z", "common-page-size=65536"]
     good = library(tmp_path / "good.so", common, "-z", "now", source=CALLER, target=target)
-    bad = library(tmp_path / "bad.so", common, "-z", "execstack", "-Wl,-rpath,.", source=CALLER, target=target)
+    bad = library(tmp_path / "bad.so", common, "-z", "execstack", "-Wl,-rpath,.", source=CALLER,
+                  target=target)
     reports = elfvet_json("audit", "--checks", HEADER_CHECKS, good, bad, status=0)["files"]
     assert [[finding["rule"] for finding in report["findings"]] for report in reports] == [
         [], ["nx/executable-stack", "relro/partial", "search-path/insecure"]]
 
 
 def test_mips_calls_through_a_table_that_stays_writable(tmp_path):
-    path = library(tmp_path / "a.so", "-z", "now", source=CALLER + "void *const p = f;", target="mips64el-linux-gnuabi64")
+    path = library(tmp_path / "a.so", "-z", "now", source=CALLER + "void *const p = f;",
+                   target="mips64el-linux-gnuabi64")
     assert "partial" in audit(path, "relro")[1]
 
 
@@ -74,7 +76,8 @@ def test_losing_a_protection_fails_against_a_baseline(tmp_path):
     path = library(tmp_path / "a.so")
     elfvet("audit", path, "--format", "json", "-o", tmp_path / "old.json", status=0)
     library(path, "-z", "execstack")
-    assert "used nx in the baseline" in elfvet("audit", path, "--baseline", tmp_path / "old.json", status=1).stdout
+    assert "used nx in the baseline" in elfvet("audit", path, "--baseline", tmp_path / "old.json",
+                                               status=1).stdout
 
 
 @pytest.mark.parametrize("field, value", [("file_size", 0), ("offset", 0), ("address", 1 << 40)])
@@ -106,7 +109,8 @@ def test_a_page_size_decides_whether_relro_is_short(tmp_path):
 def test_an_offset_must_agree_with_its_address(tmp_path):
     path = library(tmp_path / "a.so")
     patch_segment(path, PT_LOAD, "address", 4096)
-    assert "differ within a page" in elfvet("audit", path, "--checks", "pie", "--page-size", "16384", status=1).stdout
+    assert "differ within a page" in elfvet("audit", path, "--checks", "pie", "--page-size", "16384",
+                                            status=1).stdout
 
 
 def test_android_rounds_relro_up(tmp_path):
@@ -131,7 +135,8 @@ def test_a_bad_page_size(foreign, size):
     ("$ORIGIN/../x.libs", False), ("/usr/lib/x/build", False), ("/opt/lib", False),
 ])
 def test_search_paths(tmp_path, path, is_insecure):
-    assert audit(library(tmp_path / "a.so", f"-Wl,-rpath,{path}"), "search-path")[1] == ["insecure"] * is_insecure
+    assert audit(library(tmp_path / "a.so", f"-Wl,-rpath,{path}"),
+                 "search-path")[1] == ["insecure"] * is_insecure
 
 
 def test_a_needed_path_is_judged_and_shown_as_text(tmp_path):
@@ -148,19 +153,22 @@ def test_a_needed_path_is_judged_and_shown_as_text(tmp_path):
 ])
 def test_a_plain_copy_tells_only_if_its_target_has_a_known_size(tmp_path, compiler, body, status):
     source = f"#include <string.h>\nint main(int n, char **v) {{ {body} }}"
-    assert audit(gcc(tmp_path, source, "-O2", compiler=compiler), "fortify", "--require", "fortify")[0] == status
+    assert audit(gcc(tmp_path, source, "-O2", compiler=compiler), "fortify", "--require",
+                 "fortify")[0] == status
     fortified = gcc(tmp_path, source, "-O2", "-D_FORTIFY_SOURCE=2", compiler=compiler)
     assert audit(fortified, "fortify", "--require", "fortify")[1] == []
 
 
 @pytest.mark.parametrize("target, own", [
-    ("aarch64-linux-gnu", {"pac-ret", "bti", "gcs"}), ("x86_64-linux-gnu", {"ibt", "shstk"}), ("i386-linux-gnu", set()),
+    ("aarch64-linux-gnu", {"pac-ret", "bti", "gcs"}), ("x86_64-linux-gnu", {"ibt", "shstk"}),
+    ("i386-linux-gnu", set()),
 ])
 def test_require_all_demands_the_protections_of_the_machine(tmp_path, target, own):
     path = link(tmp_path / "a.out", "-static", "-z", "execstack", target=target,
                 source="__attribute__((weak)) int g(void) { return 1; } int _start(void) { return g() + 1; }")
     [report] = elfvet_json("audit", "--require", "all", path, status=1)["files"]
-    failed = {finding["rule"].split("/")[0] for finding in report["findings"] if finding["severity"] == "error"}
+    failed = {finding["rule"].split("/")[0] for finding in report["findings"]
+              if finding["severity"] == "error"}
     assert failed == own | {"nx", "pie"}
     assert report["checks"]["pauth"] == "not-applicable"
 

@@ -40,7 +40,7 @@ check-examples: all
 
 bench: all
 	@tools/install-packages test bench
-	$(PYTHON) -m bench.run $(BENCH)
+	PYTHONPATH=tools $(PYTHON) -m bench.run $(BENCH)
 
 oracle: all
 	@tools/install-packages test

@@ -79,7 +79,9 @@ def test_no_files_of_the_core_call_each_other_in_a_circle():
                     used_by.setdefault(path.name, set()).add(name)
                 else:
                     defined_in[name] = path.name
-    calls = {user: {defined_in[name] for name in names if name in defined_in} for user, names in used_by.items()}
+    calls = {
+        user: {defined_in[name] for name in names if name in defined_in} for user, names in used_by.items()
+    }
     assert len(calls) > 50
     graphlib.TopologicalSorter(calls).prepare()  # raises an error that names a circle
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from bench.measure import ELFVET, corpus, print_table
-from tools.oracle import toolchain
-from tools.oracle.builds import LUA, YAML
-from tools.oracle.debian import MACHINES
+from oracle import toolchain
+from oracle.builds import LUA, YAML
+from oracle.debian import MACHINES
 
 PROTECTED = ["bin/bash", "lib/*/libsqlite3.so.0", "lib/*/libssl.so.3"]
 
 
 def audit(path: Path) -> Any:
-    command = [str(ELFVET), "audit", "--checks", "stack-protector", "--require", "stack-protector", "--format",
-               "json", str(path)]
+    options = ["--checks", "stack-protector", "--require", "stack-protector", "--format", "json"]
+    command = [str(ELFVET), "audit", *options, str(path)]
     return json.loads(subprocess.run(command, check=False, stdout=subprocess.PIPE).stdout)["files"][0]
 
 
@@ -28,7 +28,8 @@ def guarded(path: Path) -> set[str]:
     """According to LLVM's disassembler: the functions that can report a smashed stack."""
     listing = subprocess.check_output(["llvm-objdump-22", "-d", str(path)], text=True)
     bodies = re.findall(r"^\w+ <(.+?)>:\n((?:.+\n)*)", listing, re.MULTILINE)
-    return {name.removesuffix(".cold") for name, body in bodies if "__stack_chk_fail" in body and "@" not in name}
+    guarded = [name for name, body in bodies if "__stack_chk_fail" in body and "@" not in name]
+    return {name.removesuffix(".cold") for name in guarded}
 
 
 def recall_row(program: toolchain.Program, machine: Any) -> list[str]:

@@ -7,8 +7,13 @@ import pytest
 from support.cases import MACROS, build_case, check_case
 from support.tools import CROSS, QEMU, ROOT, run
 
-CHECKS = {"discover": "pac-ret,bti,ibt", "checks/pac_ret": "pac-ret,bti,ibt", "checks/landing_pads": "pac-ret,bti,ibt",
-          "checks/shadow_stack": "gcs,shstk", "checks/abi": "abi"}
+CHECKS = {
+    "discover": "pac-ret,bti,ibt",
+    "checks/pac_ret": "pac-ret,bti,ibt",
+    "checks/landing_pads": "pac-ret,bti,ibt",
+    "checks/shadow_stack": "gcs,shstk",
+    "checks/abi": "abi",
+}
 SOURCES = sorted(source for folder in CHECKS for source in (ROOT / "tests" / folder).glob("*/*.s"))
 
 

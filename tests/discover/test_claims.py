@@ -29,7 +29,8 @@ def aarch64(*compiler):
     faults = {r"(autiasp|hint\s+#?29).*": "nop", r"(bti\s+\w+|hint\s+#?3[46]).*": "nop",
               r"\.cfi_def_cfa_offset [1-9].*": ".cfi_def_cfa_offset 4000"}
     rows = [".cfi_def_cfa_offset 16", ".cfi_undefined 30", ".cfi_offset 19, -16", ".cfi_def_cfa 29, 16"]
-    return Build([*compiler, "-mbranch-protection=standard"], CROSS, ["pac-ret", "bti", "unwind"], faults, rows)
+    command = [*compiler, "-mbranch-protection=standard"]
+    return Build(command, CROSS, ["pac-ret", "bti", "unwind"], faults, rows)
 
 
 def x86_64(*compiler):

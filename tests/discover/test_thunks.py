@@ -20,7 +20,8 @@ CLANG = " ".join(CLANG_AARCH64)
     f"{CLANG} {ARM} -O2 -fsanitize=shadow-call-stack -ffixed-x18 -fPIC",
 ])
 def test_all_of_the_code_is_checked(command, tmp_path):
-    run(command.split(), "-fstack-clash-protection", "-shared", "-nostdlib", "-s", SOURCE, "-o", tmp_path / "a.so")
+    flags = ["-fstack-clash-protection", "-shared", "-nostdlib", "-s"]
+    run(command.split(), flags, SOURCE, "-o", tmp_path / "a.so")
     report = audit_file(tmp_path / "a.so")
     assert [hole for hole in report["unchecked"] if not hole["reason"].startswith("thunk runs in")] == []
     assert [finding for finding in report["findings"] if finding["severity"] != "note"] == []

@@ -105,7 +105,7 @@ ret                   // flow=return
 ret $8                // flow=return imm=8
 lretq                 // flow=trap
 ud2                   // flow=trap
-int3                  // flow=trap
+int3                  // flow=trap imm=3
 hlt                   // flow=trap
 syscall               // op=system-call is=writes-flags reads=rax,rdi,rsi,rdx,r10,r8,r9 writes=rax,rcx,r11
 cpuid                 // reads=rax,rcx writes=rax,rbx,rcx,rdx

@@ -42,7 +42,8 @@ def build_case(source, folder, machine="aarch64"):
     (folder / "case.s").write_text("\n".join(lines) + "\n")
     run("clang-22", f"--target={machine}-linux-gnu", "-c", "-I", MACROS / machine, folder / "case.s",
         "-o", folder / "case.o")
-    run(prefix + "ld", case.words("link") or ["-shared", "-Bsymbolic", "--eh-frame-hdr"], folder / "case.o", "-o", marked)
+    link_flags = case.words("link") or ["-shared", "-Bsymbolic", "--eh-frame-hdr"]
+    run(prefix + "ld", link_flags, folder / "case.o", "-o", marked)
     addresses = symbol_addresses(marked)
     for number, rules in marks.items():
         if rules:

@@ -19,7 +19,7 @@ int scalar(void) { int value; use(&value); return value; }
 void stored(void) { long value = 0; kept = &value; use(0); }
 void variable(int size) { char bytes[size]; use(bytes); }
 int indexed(int i, int j) { volatile int slots[16]; slots[i] = 1; return slots[j]; }
-void print(const char *format, ...) { va_list list; va_start(list, format); vprintf(format, list); va_end(list); }
+void print(const char *text, ...) { va_list list; va_start(list, text); vprintf(text, list); va_end(list); }
 int parameter(int value) { use(&value); return value; }
 int passes_on(const char *format, va_list list) { return vprintf(format, list) + 1; }
 int by_value(struct big *big) { take(*big); return 1; }

@@ -13,7 +13,8 @@ SOURCE = ROOT / "tests" / "support" / "fixtures" / "forms.c"
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
     path = tmp_path_factory.mktemp("inspect") / "forms.so"
-    run(CROSS + "gcc", "-O2", "-mbranch-protection=standard", "-shared", "-fPIC", "-nostdlib", SOURCE, "-o", path)
+    flags = ["-O2", "-mbranch-protection=standard", "-shared", "-fPIC", "-nostdlib"]
+    run(CROSS + "gcc", flags, SOURCE, "-o", path)
     return path
 
 
@@ -29,7 +30,8 @@ def assemble(text, folder):
 
 def test_the_edges_of_a_switch_are_its_landing_pads(library):
     [function] = inspect(library, "with_switch")
-    listing = run("llvm-objdump-22", "--disassemble-symbols=with_switch", "--no-show-raw-insn", library).stdout
+    options = ["--disassemble-symbols=with_switch", "--no-show-raw-insn"]
+    listing = run("llvm-objdump-22", options, library).stdout
     pads = {"0x" + address for address in re.findall(r"^ +(\w+):\s+bti\s+j", listing, re.MULTILINE)}
     edges = [edge for block in function["blocks"] for edge in block["edges"] if edge["kind"] == "indirect"]
     assert len(pads) >= 18

@@ -16,8 +16,9 @@ LEVELS = {
     "discover": 5,
     "analysis": 6,
     "checks": 7, "rewrite": 7,
-    "api": 8, "report": 8,
-    "cli": 9,
+    "causes": 8,
+    "api": 9, "report": 9,
+    "cli": 10,
 }
 CORE = ["object", "flow", "discover", "analysis", "checks"]
 FOLDERS = sorted(path.name for path in (ROOT / "src").iterdir() if path.is_dir())

@@ -157,6 +157,11 @@ static void record_coverage(struct function_audit *audit, check_set applied)
 			(struct skip){{.reason = function->incomplete}, function->address, applied, true});
 }
 
+static bool observes_functions(const struct audit_options *options)
+{
+	return options->observer && options->observer->on_function;
+}
+
 static void check_function(void *context, unsigned worker, const struct function *function)
 {
 	struct audit_run *run = context;
@@ -179,7 +184,7 @@ static void check_function(void *context, unsigned worker, const struct function
 	}
 	if (applied)
 		record_coverage(&audit, applied);
-	if (observer)
+	if (observes_functions(run->audit.options))
 		observer->on_function(observer->context, &audit, outcomes);
 }
 
@@ -203,11 +208,11 @@ static void merge_log(struct audit_log *into, struct audit_log *from)
 static void check_functions(struct audit_run *run)
 {
 	struct audit *audit = &run->audit;
-	bool needs_references = audit->options->observer;
+	bool needs_references = observes_functions(audit->options);
 
 	run->function_checks = find_function_checks(audit);
 	/* Symbols and unwind tables cost far more than all the checks of headers. */
-	if (!run->function_checks && !audit->options->observer)
+	if (!run->function_checks && !observes_functions(audit->options))
 		return;
 	object_load(&audit->object, audit->image, audit->machine);
 	drop_checks_without_mark(audit);

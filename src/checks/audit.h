@@ -7,7 +7,7 @@
 /* Sees an audit from within. It is called on the audit's threads. */
 struct audit_observer {
 	void *context;
-	/* `outcomes` is by position in checks[], for those that run. */
+	/* Optional: it makes the audit keep all references. `outcomes` is by position in checks[]. */
 	void (*on_function)(void *context, struct function_audit *audit, const struct outcome *outcomes);
 	void (*on_end)(void *context, const struct audit *audit);
 };

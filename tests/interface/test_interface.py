@@ -69,6 +69,10 @@ def test_a_stored_report_loads_without_loss():
     stored = json.loads(STORED_REPORT.read_text())
     schema_validator("audit").validate(stored)
     merged = elfvet_json("merge", STORED_REPORT, status=2)
+    for file in merged["files"]:
+        causes = file.pop("causes")
+        for finding in file["findings"]:
+            assert finding["rule"].startswith(causes[finding.pop("cause")]["check"])
     assert {**merged, "version": None} == {**stored, "version": None}
     for form in ("text", "sarif", "html"):
         assert "known" in elfvet("merge", STORED_REPORT, "--format", form, status=2).stdout

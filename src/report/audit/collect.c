@@ -12,6 +12,7 @@ struct collector {
 	const struct collect_options *options;
 	struct image image;
 	struct audit_result result;
+	struct causes causes;
 	struct debug_data *debug;
 };
 
@@ -62,6 +63,7 @@ static void keep_finding(struct collector *collector, const struct finding *find
 		.severity = finding->severity,
 		.message = record_string(collector->file, finding->message),
 		.whole_file = finding->whole_file,
+		.cause = collector->causes.of_finding[finding - collector->result.findings.items],
 	};
 
 	if (!finding->whole_file) {
@@ -96,6 +98,8 @@ static void keep_result(struct collector *collector)
 				    (struct check_record){checks[i]->name, result->statuses[i]});
 	vector_for_each (finding, &result->findings)
 		keep_finding(collector, finding);
+	for (size_t i = 0; i < collector->causes.count; i++)
+		vector_push(&file->causes, collector->causes.items[i]);
 	vector_for_each (range, &result->unchecked) {
 		struct location location = keep_location(collector, range->address);
 
@@ -108,6 +112,22 @@ static bool asks_only_about_headers(const struct audit_options *options)
 {
 	return options->selected &&
 	       !((options->selected | options->required) & checks_with_scope(SCOPE_FUNCTION));
+}
+
+static void find_causes(void *context, const struct audit *audit)
+{
+	struct collector *collector = context;
+
+	collector->causes = causes_find(audit, &collector->result, &collector->file->arena);
+}
+
+static void run_audit(struct collector *collector)
+{
+	struct audit_observer observer = {.context = collector, .on_end = find_causes};
+	struct audit_options options = collector->options->audit;
+
+	options.observer = &observer;
+	audit_image(&collector->image, &options, &collector->result);
 }
 
 static void collect(struct collector *collector)
@@ -125,9 +145,9 @@ static void collect(struct collector *collector)
 		unaudited_judge_image(collector->file, &collector->image, is_mapped);
 		return;
 	}
-	audit_image(&collector->image, &collector->options->audit, &collector->result);
 	collector->debug = debug_create(&collector->image, item->member ? NULL : item->path,
 					collector->options->debug_folders);
+	run_audit(collector);
 	keep_result(collector);
 	collector->file->warning = record_string(collector->file, debug_warning(collector->debug));
 	/* The search reads the whole file, and a strict gate refuses unread code whatever is packed in it. */

@@ -78,6 +78,7 @@ static json_t *finding_to_json(const struct finding_record *finding)
 		set_function(object, finding);
 	}
 	json_object_set_new(object, "message", json_text(finding->message));
+	json_object_set_new(object, "cause", json_count(finding->cause));
 	json_object_set_new(object, "witness", witness_to_json(finding));
 	if (finding->code.count)
 		json_object_set_new(object, "code", listing_to_json(finding->code));
@@ -86,6 +87,40 @@ static json_t *finding_to_json(const struct finding_record *finding)
 		json_object_set_new(object, "suppressed_by",
 				    json_string(suppression_names[finding->suppression]));
 	}
+	return object;
+}
+
+static json_t *cause_ranges_to_json(const struct cause *cause)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < cause->range_count; i++) {
+		const struct cause_range *range = &cause->ranges[i];
+		json_t *object = json_object();
+
+		json_set_location(object, "start", range->start);
+		json_object_set_new(object, "end", json_address(range->start.address + range->size));
+		json_array_append_new(array, object);
+	}
+	return array;
+}
+
+static json_t *cause_to_json(const struct cause *cause, size_t id)
+{
+	json_t *object = json_object();
+
+	json_object_set_new(object, "id", json_count(id));
+	json_object_set_new(object, "check", json_text(cause->check));
+	json_object_set_new(object, "summary", json_text(cause->summary));
+	json_object_set_new(object, "remedy", json_text(cause->remedy));
+	json_object_set_new(object, "evidence", json_text(cause->evidence));
+	json_object_set_new(object, "language", json_text(cause->language));
+	json_object_set_new(object, "toolchain", json_text(cause->toolchain));
+	json_object_set_new(object, "source", json_text(cause->source));
+	json_object_set_new(object, "guessed", json_boolean(cause->is_guess));
+	json_object_set_new(object, "ranges", cause_ranges_to_json(cause));
+	json_object_set_new(object, "functions", json_count(cause->functions));
+	json_object_set_new(object, "findings", json_count(cause->findings));
 	return object;
 }
 
@@ -139,6 +174,10 @@ static void write_file(struct report *report, const struct file_record *file)
 		write_results(json, file);
 	else
 		json_stream_value(json, "message", json_text(file->message));
+	json_stream_array(json, "causes");
+	for (size_t i = 0; i < file->causes.count; i++)
+		json_stream_value(json, NULL, cause_to_json(&file->causes.items[i], i));
+	json_stream_close(json);
 	json_stream_array(json, "findings");
 	vector_for_each (finding, &file->findings)
 		json_stream_value(json, NULL, finding_to_json(finding));

@@ -1,5 +1,7 @@
 #include "report/audit/record.h"
 
+#include "report/audit/rules.h"
+
 #include <math.h>
 
 const char *const file_status_names[] = {
@@ -31,6 +33,7 @@ static void drop_results(struct file_record *file)
 	file->coverage = (struct coverage){0};
 	vector_deinit(&file->checks);
 	vector_deinit(&file->findings);
+	vector_deinit(&file->causes);
 	vector_deinit(&file->unchecked);
 }
 
@@ -53,6 +56,19 @@ void record_set_unchecked(struct file_record *file, enum file_status status, con
 	file->message = record_string(file, message);
 }
 
+size_t record_add_cause(struct file_record *file, const char *rule, const char *summary)
+{
+	int index = rules_find(rule);
+	struct cause cause = {
+		.check = arena_format(&file->arena, "%.*s", (int)strcspn(rule, "/"), rule),
+		.summary = record_string(file, summary),
+		.remedy = index < 0 ? "Audit the file again with this release." : rules_at(index)->remedy,
+	};
+
+	vector_push(&file->causes, cause);
+	return file->causes.count - 1;
+}
+
 void record_add_finding(struct file_record *file, const struct rule *rule, const char *message)
 {
 	size_t index = 0;
@@ -73,7 +89,9 @@ void record_add_finding(struct file_record *file, const struct rule *rule, const
 		.severity = rule->severity,
 		.message = record_string(file, message),
 		.whole_file = true,
+		.cause = record_add_cause(file, rule->id, message),
 	};
+	file->causes.items[slot->cause].findings = 1;
 }
 
 bool record_has_finding(const struct file_record *file, const struct rule *rule)

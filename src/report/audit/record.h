@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "checks/audit.h"
+#include "causes/causes.h"
 
 enum file_status {
 	FILE_CHECKED,
@@ -55,6 +55,7 @@ struct finding_record {
 	struct witness_step *witness;
 	size_t witness_count;
 	struct listing code; /* empty without --show-code */
+	size_t cause;        /* a position in the file's causes; every finding has one */
 	enum suppression suppression;
 	const char *suppression_reason;
 };
@@ -85,6 +86,7 @@ struct file_record {
 	struct canary_counts canaries; /* zero unless stack-protector was required */
 	VECTOR(struct check_record) checks;
 	VECTOR(struct finding_record) findings; /* whole-file ones first, then by address */
+	VECTOR(struct cause) causes;            /* the audit's, worst first, and then the gate's */
 	VECTOR(struct unchecked_record) unchecked;
 
 	struct arena arena;
@@ -96,7 +98,9 @@ void record_deinit(struct file_record *file);
 const char *record_string(struct file_record *file, const char *text);
 /* Marks the file as skipped or unreadable, and drops whatever was found in it. */
 void record_set_unchecked(struct file_record *file, enum file_status status, const char *message);
-/* Adds a finding about the file as a whole, unless it has this very one already. */
+/* Adds a cause that knows no more than its rule does, and has no findings yet. Gives its position. */
+size_t record_add_cause(struct file_record *file, const char *rule, const char *summary);
+/* Adds a finding about the file as a whole, with a cause of its own, unless it has this very one already. */
 void record_add_finding(struct file_record *file, const struct rule *rule, const char *message);
 bool record_has_finding(const struct file_record *file, const struct rule *rule);
 /* CHECK_NOT_RUN if the record does not mention the check. */

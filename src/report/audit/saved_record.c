@@ -1,5 +1,8 @@
 #include "report/audit/saved_record.h"
+
+#include "base/map.h"
 #include "base/number.h"
+#include "report/audit/rules.h"
 
 /* Like a cursor, it keeps the first error and then gives harmless values, so that parsing runs straight. */
 struct reader {
@@ -135,6 +138,10 @@ static void read_finding(struct reader *reader, json_t *object)
 			read_location(reader, object, "function_address", "function_section");
 		finding.function_shape = read_hex(reader, object, "function_shape");
 	}
+	if (reader->file->causes.count)
+		finding.cause = read_count(reader, object, "cause");
+	if (finding.cause && finding.cause >= reader->file->causes.count)
+		reject(reader, "cause", "the id of one of the file's causes");
 	read_witness(reader, read_array(reader, object, "witness"), &finding);
 	finding.code = read_listing(reader, read_array(reader, object, "code"));
 	if (has(object, "suppressed")) {
@@ -142,6 +149,37 @@ static void read_finding(struct reader *reader, json_t *object)
 		finding.suppression = read_choice(reader, object, "suppressed_by", suppression_names);
 	}
 	vector_push(&reader->file->findings, finding);
+}
+
+static void read_cause_ranges(struct reader *reader, json_t *array, struct cause *cause)
+{
+	cause->range_count = json_array_size(array);
+	cause->ranges = arena_new(&reader->file->arena, struct cause_range, cause->range_count);
+	for (size_t i = 0; i < cause->range_count; i++) {
+		struct cause_range *range = &cause->ranges[i];
+
+		range->start = read_location(reader, json_array_get(array, i), "start", "section");
+		range->size = read_hex(reader, json_array_get(array, i), "end") - range->start.address;
+	}
+}
+
+static void read_cause(struct reader *reader, json_t *object)
+{
+	struct cause cause = {.is_guess = json_is_true(json_object_get(object, "guessed"))};
+
+	if (read_count(reader, object, "id") != reader->file->causes.count)
+		reject(reader, "id", "the cause's position, counted from 0");
+	cause.check = read_string(reader, object, "check");
+	cause.summary = read_string(reader, object, "summary");
+	cause.remedy = read_string(reader, object, "remedy");
+	cause.evidence = read_optional_string(reader, object, "evidence");
+	cause.language = read_optional_string(reader, object, "language");
+	cause.toolchain = read_optional_string(reader, object, "toolchain");
+	cause.source = read_optional_string(reader, object, "source");
+	cause.functions = read_count(reader, object, "functions");
+	cause.findings = read_count(reader, object, "findings");
+	read_cause_ranges(reader, read_array(reader, object, "ranges"), &cause);
+	vector_push(&reader->file->causes, cause);
 }
 
 static void read_unchecked(struct reader *reader, json_t *object)
@@ -163,6 +201,44 @@ static void read_each(struct reader *reader, json_t *object, const char *key,
 		if (reader->failed)
 			error_prefix(reader->error, "item %zu of \"%s\"", i + 1, key);
 	}
+}
+
+/* Release 0.1 wrote no causes. Without the file, all that can be done is to group its findings by rule. */
+static void group_by_rule(struct file_record *file)
+{
+	CLEANUP(map_deinit) struct map positions = {0}; /* from a rule to 1 + the position of its cause */
+	CLEANUP(map_deinit) struct map functions = {0};
+
+	vector_for_each (finding, &file->findings) {
+		uint64_t key = hash_bytes(HASH_SEED, finding->rule, strlen(finding->rule));
+		uint64_t *position = map_insert(&positions, key);
+
+		if (!*position) {
+			int rule = rules_find(finding->rule);
+
+			*position =
+				1 + record_add_cause(file, finding->rule,
+						     rule < 0 ? finding->message : rules_at(rule)->summary);
+		}
+		finding->cause = *position - 1;
+
+		struct cause *cause = &file->causes.items[finding->cause];
+		const struct location *function = &finding->function_location;
+
+		if (function->section)
+			key = hash_bytes(key, function->section, strlen(function->section));
+		cause->findings++;
+		cause->functions +=
+			!finding->whole_file && (*map_insert(&functions, key + function->address))++ == 0;
+	}
+}
+
+static void read_findings(struct reader *reader, json_t *object)
+{
+	read_each(reader, object, "causes", read_cause);
+	read_each(reader, object, "findings", read_finding);
+	if (!reader->file->causes.count)
+		group_by_rule(reader->file);
 }
 
 static void read_coverage(struct reader *reader, json_t *object)
@@ -199,7 +275,7 @@ bool record_from_json(struct file_record *file, json_t *object, struct error *er
 		file->ordinal = read_count(&reader, object, "ordinal");
 	if (file->status != FILE_CHECKED) {
 		file->message = read_string(&reader, object, "message");
-		read_each(&reader, object, "findings", read_finding);
+		read_findings(&reader, object);
 		return !reader.failed;
 	}
 	file->warning = read_optional_string(&reader, object, "warning");
@@ -213,6 +289,6 @@ bool record_from_json(struct file_record *file, json_t *object, struct error *er
 	}
 	read_checks(&reader, json_object_get(object, "checks"));
 	read_each(&reader, object, "unchecked", read_unchecked);
-	read_each(&reader, object, "findings", read_finding);
+	read_findings(&reader, object);
 	return !reader.failed;
 }

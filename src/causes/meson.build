@@ -1,0 +1,4 @@
+library_sources += files(
+  'causes.c',
+  'source_map.c',
+)

@@ -5,14 +5,10 @@
  */
 #include "cfi/rows.h"
 
-#include <elf.h>
+#include "cfi/instruction.h"
 
 enum {
-	UNDO_MARK = CFI_REGISTER_COUNT,
-	/* Every row that keeps an expression may print or compare it again. Real ones are under 100. */
-	MAX_EXPRESSION_SIZE = 1024,
-	PRIMARY_OPCODE_MASK = 0xc0,
-	PRIMARY_OPERAND_MASK = 0x3f,
+	UNDO_MARK = CFI_REGISTER_COUNT
 };
 
 static void fail(struct cfi_rows *rows, const char *cause)
@@ -20,42 +16,6 @@ static void fail(struct cfi_rows *rows, const char *cause)
 	if (!rows->damage.cause && !rows->program.cursor.failed)
 		rows->damage.cause = cause;
 	cursor_fail(&rows->program.cursor);
-}
-
-static uint64_t read_unsigned(struct cfi_rows *rows)
-{
-	return cursor_uleb128(&rows->program.cursor);
-}
-
-static uint64_t read_signed(struct cfi_rows *rows)
-{
-	return (uint64_t)cursor_sleb128(&rows->program.cursor);
-}
-
-static uint16_t read_register(struct cfi_rows *rows)
-{
-	uint64_t reg = read_unsigned(rows);
-
-	if (reg < CFI_REGISTER_COUNT)
-		return (uint16_t)reg;
-	fail(rows, "a register number is out of range");
-	return 0;
-}
-
-/* Wraps on overflow, as unwinders do. */
-static int64_t scale(const struct cfi_rows *rows, uint64_t factored)
-{
-	return (int64_t)(factored * (uint64_t)rows->cie->data_alignment);
-}
-
-static struct cfi_rule read_expression(struct cfi_rows *rows, enum cfi_rule_kind kind)
-{
-	struct span bytes = cursor_bytes(&rows->program.cursor, read_unsigned(rows));
-
-	if (bytes.size > MAX_EXPRESSION_SIZE)
-		fail(rows, "an expression is longer than 1024 bytes");
-	return (struct cfi_rule){
-		.kind = kind, .expression = bytes.data, .expression_size = (uint32_t)bytes.size};
 }
 
 static void store_rule(struct cfi_row *row, unsigned reg, struct cfi_rule rule)
@@ -75,18 +35,6 @@ static void set_ra_state(struct cfi_row *row, enum cfi_ra_state state, uint64_t 
 	row->signing_address = state == CFI_RA_SIGNED_WITH_PC ? signing_address : 0;
 }
 
-/* Some compilers give the signing state as an ordinary rule for its pseudo-register. */
-static enum cfi_ra_state ra_state_of_rule(const struct cfi_rule *rule)
-{
-	if (rule->kind == CFI_RULE_NONE || rule->kind == CFI_RULE_UNDEFINED)
-		return CFI_RA_UNSIGNED;
-	if (rule->kind != CFI_RULE_VAL_EXPRESSION || rule->expression_size != 1)
-		return CFI_RA_COMPUTED;
-	if (rule->expression[0] == DW_OP_lit0)
-		return CFI_RA_UNSIGNED;
-	return rule->expression[0] == DW_OP_lit1 ? CFI_RA_SIGNED : CFI_RA_COMPUTED;
-}
-
 static bool is_ra_state_register(const struct cfi_rows *rows, unsigned reg)
 {
 	return rows->abi->ra_state_column && reg == rows->abi->ra_state_column;
@@ -95,7 +43,7 @@ static bool is_ra_state_register(const struct cfi_rows *rows, unsigned reg)
 static void set_rule(struct cfi_rows *rows, unsigned reg, struct cfi_rule rule)
 {
 	if (is_ra_state_register(rows, reg)) {
-		set_ra_state(&rows->row, ra_state_of_rule(&rule), 0);
+		set_ra_state(&rows->row, cfi_ra_state_of_rule(&rule), 0);
 		if (rows->row.ra_state != CFI_RA_COMPUTED)
 			rule = (struct cfi_rule){0};
 	}
@@ -110,57 +58,6 @@ static void restore_rule(struct cfi_rows *rows, unsigned reg)
 	set_rule(rows, reg, cfi_row_rule(&rows->initial, reg));
 	if (is_ra_state_register(rows, reg))
 		set_ra_state(&rows->row, rows->initial.ra_state, rows->initial.signing_address);
-}
-
-static struct cfi_rule offset_rule(const struct cfi_rows *rows, enum cfi_rule_kind kind, uint64_t factored)
-{
-	return (struct cfi_rule){.kind = kind, .offset = scale(rows, factored)};
-}
-
-/* The operands that follow the register in an instruction that sets its rule. */
-static struct cfi_rule read_rule(struct cfi_rows *rows, uint8_t opcode)
-{
-	switch (opcode) {
-	case DW_CFA_offset_extended:
-		return offset_rule(rows, CFI_RULE_OFFSET, read_unsigned(rows));
-	case DW_CFA_offset_extended_sf:
-		return offset_rule(rows, CFI_RULE_OFFSET, read_signed(rows));
-	case DW_CFA_GNU_negative_offset_extended:
-		return offset_rule(rows, CFI_RULE_OFFSET, -read_unsigned(rows));
-	case DW_CFA_val_offset:
-		return offset_rule(rows, CFI_RULE_VAL_OFFSET, read_unsigned(rows));
-	case DW_CFA_val_offset_sf:
-		return offset_rule(rows, CFI_RULE_VAL_OFFSET, read_signed(rows));
-	case DW_CFA_register:
-		return (struct cfi_rule){.kind = CFI_RULE_REGISTER, .reg = read_register(rows)};
-	case DW_CFA_expression:
-		return read_expression(rows, CFI_RULE_EXPRESSION);
-	case DW_CFA_val_expression:
-		return read_expression(rows, CFI_RULE_VAL_EXPRESSION);
-	case DW_CFA_same_value:
-		return (struct cfi_rule){.kind = CFI_RULE_SAME_VALUE};
-	default:
-		return (struct cfi_rule){.kind = CFI_RULE_UNDEFINED};
-	}
-}
-
-/*
- * DWARF forbids changing half of the rule while the CFA is an expression, but hand-written code does
- * it. As in libgcc, a new register then takes up the last offset, and a new offset is only kept.
- */
-static void define_cfa(struct cfi_rows *rows, uint8_t opcode)
-{
-	struct cfi_rule *cfa = &rows->register_cfa;
-	bool sets_register = opcode != DW_CFA_def_cfa_offset && opcode != DW_CFA_def_cfa_offset_sf;
-
-	if (sets_register)
-		cfa->reg = read_register(rows);
-	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
-		cfa->offset = (int64_t)read_unsigned(rows);
-	else if (opcode != DW_CFA_def_cfa_register)
-		cfa->offset = scale(rows, read_signed(rows));
-	if (sets_register || rows->row.cfa.kind == CFI_RULE_REGISTER)
-		rows->row.cfa = *cfa;
 }
 
 static void remember_state(struct cfi_rows *rows)
@@ -187,15 +84,16 @@ static void restore_state(struct cfi_rows *rows)
 	fail(rows, "DW_CFA_restore_state has no state to restore");
 }
 
-static void change_ra_state(struct cfi_rows *rows, uint8_t opcode)
+static void change_ra_state(struct cfi_rows *rows, const struct cfi_instruction *instruction)
 {
 	struct cfi_row *row = &rows->row;
-	uint64_t state = opcode == CFI_NEGATE_RA_STATE ? CFI_RA_SIGNED : CFI_RA_SIGNED_WITH_PC;
+	uint64_t state =
+		instruction->action == CFI_DO_NEGATE_RA_STATE ? CFI_RA_SIGNED : CFI_RA_SIGNED_WITH_PC;
 	uint64_t signing_address = row->start;
 
-	if (opcode == CFI_SET_RA_STATE) {
-		state = read_unsigned(rows);
-		signing_address += read_signed(rows) * rows->cie->code_alignment;
+	if (instruction->action == CFI_DO_SET_RA_STATE) {
+		state = instruction->number;
+		signing_address += instruction->rule.offset;
 	} else if (row->ra_state != CFI_RA_UNSIGNED) {
 		state = CFI_RA_UNSIGNED;
 	}
@@ -215,89 +113,59 @@ static void save_window(struct cfi_rows *rows)
 					   .offset = (int64_t)word * rows->cie->address_size});
 }
 
-static void advance(struct cfi_rows *rows, uint64_t factored)
+static void set_location(struct cfi_rows *rows, uint64_t address)
 {
-	uint64_t distance;
-
-	if (__builtin_mul_overflow(factored, rows->cie->code_alignment, &distance) ||
-	    distance > rows->fde->end - rows->row.start)
-		rows->row.end = rows->fde->end;
-	else
-		rows->row.end = rows->row.start + distance;
-}
-
-static void set_location(struct cfi_rows *rows)
-{
-	uint64_t address = cfi_read_pointer(&rows->program, rows->cie->address_encoding);
-
 	if (address < rows->row.start)
 		fail(rows, "DW_CFA_set_loc moves backwards");
 	else
 		rows->row.end = MIN(address, rows->fde->end);
 }
 
-static void run_extended(struct cfi_rows *rows, uint8_t opcode)
+static void carry_out(struct cfi_rows *rows, const struct cfi_instruction *instruction)
 {
-	switch (opcode) {
-	case DW_CFA_nop:
-		break;
-	case DW_CFA_set_loc:
-		set_location(rows);
-		break;
-	case DW_CFA_advance_loc1:
-	case DW_CFA_advance_loc2:
-	case DW_CFA_advance_loc4:
-		advance(rows, cursor_unsigned(&rows->program.cursor, 1U << (opcode - DW_CFA_advance_loc1)));
-		break;
-	case DW_CFA_offset_extended:
-	case DW_CFA_offset_extended_sf:
-	case DW_CFA_GNU_negative_offset_extended:
-	case DW_CFA_val_offset:
-	case DW_CFA_val_offset_sf:
-	case DW_CFA_register:
-	case DW_CFA_expression:
-	case DW_CFA_val_expression:
-	case DW_CFA_same_value:
-	case DW_CFA_undefined: {
-		unsigned reg = read_register(rows);
+	struct cfi_row *row = &rows->row;
 
-		set_rule(rows, reg, read_rule(rows, opcode));
+	switch (instruction->action) {
+	case CFI_DO_NOTHING:
+		if (instruction->damage)
+			rows->damage.cause = instruction->damage;
 		break;
-	}
-	case DW_CFA_restore_extended:
-		restore_rule(rows, read_register(rows));
+	case CFI_DO_ADVANCE:
+		row->end = row->start + MIN(instruction->number, rows->fde->end - row->start);
 		break;
-	case DW_CFA_remember_state:
+	case CFI_DO_SET_LOCATION:
+		set_location(rows, instruction->number);
+		break;
+	case CFI_DO_SET_RULE:
+		set_rule(rows, instruction->reg, instruction->rule);
+		break;
+	case CFI_DO_RESTORE_RULE:
+		restore_rule(rows, instruction->reg);
+		break;
+	case CFI_DO_REMEMBER_STATE:
 		remember_state(rows);
 		break;
-	case DW_CFA_restore_state:
+	case CFI_DO_RESTORE_STATE:
 		restore_state(rows);
 		break;
-	case DW_CFA_def_cfa:
-	case DW_CFA_def_cfa_sf:
-	case DW_CFA_def_cfa_register:
-	case DW_CFA_def_cfa_offset:
-	case DW_CFA_def_cfa_offset_sf:
-		define_cfa(rows, opcode);
+	case CFI_DO_SET_CFA:
+	case CFI_DO_SET_CFA_REGISTER:
+	case CFI_DO_SET_CFA_OFFSET:
+		cfi_define_cfa(&row->cfa, &rows->register_cfa, instruction);
 		break;
-	case DW_CFA_def_cfa_expression:
-		rows->row.cfa = read_expression(rows, CFI_RULE_VAL_EXPRESSION);
+	case CFI_DO_SET_ARGS_SIZE:
+		row->args_size = instruction->number;
 		break;
-	case DW_CFA_GNU_args_size:
-		rows->row.args_size = read_unsigned(rows);
-		break;
-	case CFI_SET_RA_STATE:
-	case CFI_NEGATE_RA_STATE_WITH_PC:
-		change_ra_state(rows, opcode);
-		break;
-	case CFI_NEGATE_RA_STATE: /* also DW_CFA_GNU_window_save */
+	case CFI_DO_NEGATE_RA_STATE:
 		if (rows->abi->window_size)
 			save_window(rows);
 		else
-			change_ra_state(rows, opcode);
+			change_ra_state(rows, instruction);
 		break;
-	default:
-		fail(rows, "an instruction is unknown");
+	case CFI_DO_NEGATE_RA_STATE_WITH_PC:
+	case CFI_DO_SET_RA_STATE:
+		change_ra_state(rows, instruction);
+		break;
 	}
 }
 
@@ -307,22 +175,9 @@ static bool run(struct cfi_rows *rows)
 	struct cursor *cursor = &rows->program.cursor;
 
 	while (rows->row.end == rows->row.start && cursor_remaining(cursor)) {
-		uint8_t opcode = cursor_u8(cursor);
-		uint8_t operand = opcode & PRIMARY_OPERAND_MASK;
+		struct cfi_instruction instruction = cfi_read_instruction(&rows->program, rows->cie);
 
-		switch (opcode & PRIMARY_OPCODE_MASK) {
-		case DW_CFA_advance_loc:
-			advance(rows, operand);
-			break;
-		case DW_CFA_offset:
-			set_rule(rows, operand, offset_rule(rows, CFI_RULE_OFFSET, read_unsigned(rows)));
-			break;
-		case DW_CFA_restore:
-			restore_rule(rows, operand);
-			break;
-		default:
-			run_extended(rows, opcode);
-		}
+		carry_out(rows, &instruction);
 	}
 	if (cursor->failed && !rows->damage.cause)
 		rows->damage.cause = "an instruction is cut short";

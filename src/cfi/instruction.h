@@ -17,26 +17,40 @@ enum cfi_action {
 	CFI_DO_NOTHING,
 	CFI_DO_ADVANCE,      /* by `number` bytes */
 	CFI_DO_SET_LOCATION, /* to `number` */
-	CFI_DO_SET_RULE,     /* of `reg`, to `rule` */
+	CFI_DO_SET_RULE,     /* of `reg` */
 	CFI_DO_RESTORE_RULE, /* of `reg` */
 	CFI_DO_REMEMBER_STATE,
 	CFI_DO_RESTORE_STATE,
-	CFI_DO_SET_CFA,          /* to `rule` */
-	CFI_DO_SET_CFA_REGISTER, /* to that of `rule` */
-	CFI_DO_SET_CFA_OFFSET,   /* to that of `rule` */
+	CFI_DO_SET_CFA,
+	CFI_DO_SET_CFA_REGISTER, /* to `base` */
+	CFI_DO_SET_CFA_OFFSET,   /* to `offset` */
 	CFI_DO_SET_ARGS_SIZE,    /* to `number` */
 	CFI_DO_NEGATE_RA_STATE,  /* also DW_CFA_GNU_window_save */
 	CFI_DO_NEGATE_RA_STATE_WITH_PC,
-	CFI_DO_SET_RA_STATE, /* to `number`; it was signed `rule.offset` bytes from here */
+	CFI_DO_SET_RA_STATE, /* to `number`; it was signed `offset` bytes from here */
 };
 
 struct cfi_instruction {
 	enum cfi_action action;
-	uint16_t reg;
-	struct cfi_rule rule;
+	unsigned reg;
 	uint64_t number;
+	/* The parts of a rule. A struct cfi_rule would not stay in registers, and halve the speed. */
+	enum cfi_rule_kind kind;
+	unsigned base;
+	int64_t offset;
+	struct span expression;
 	const char *damage; /* constant text, or NULL if it is sound or only cut short */
 };
+
+static inline struct cfi_rule cfi_instruction_rule(const struct cfi_instruction *instruction)
+{
+	if (instruction->kind == CFI_RULE_EXPRESSION || instruction->kind == CFI_RULE_VAL_EXPRESSION)
+		return (struct cfi_rule){.kind = instruction->kind,
+					 .expression = instruction->expression.data,
+					 .expression_size = (uint32_t)instruction->expression.size};
+	return (struct cfi_rule){
+		.kind = instruction->kind, .reg = instruction->base, .offset = instruction->offset};
+}
 
 static inline void cfi_instruction_fail(struct cursor *cursor, struct cfi_instruction *instruction,
 					const char *cause)
@@ -56,50 +70,47 @@ static inline uint16_t cfi_read_register(struct cursor *cursor, struct cfi_instr
 	return 0;
 }
 
-static inline struct cfi_rule cfi_read_expression(struct cursor *cursor, enum cfi_rule_kind kind,
-						  struct cfi_instruction *instruction)
+static inline void cfi_read_expression(struct cursor *cursor, struct cfi_instruction *instruction)
 {
-	struct span bytes = cursor_bytes(cursor, cursor_uleb128(cursor));
-
-	if (bytes.size > CFI_MAX_EXPRESSION_SIZE)
+	instruction->expression = cursor_bytes(cursor, cursor_uleb128(cursor));
+	if (instruction->expression.size > CFI_MAX_EXPRESSION_SIZE)
 		cfi_instruction_fail(cursor, instruction, "an expression is longer than 1024 bytes");
-	return (struct cfi_rule){
-		.kind = kind, .expression = bytes.data, .expression_size = (uint32_t)bytes.size};
 }
 
 /* Wraps on overflow, as unwinders do. */
-static inline struct cfi_rule cfi_offset_rule(const struct cfi_cie *cie, enum cfi_rule_kind kind,
-					      uint64_t factored)
+static inline int64_t cfi_scale(const struct cfi_cie *cie, uint64_t factored)
 {
-	return (struct cfi_rule){.kind = kind, .offset = (int64_t)(factored * (uint64_t)cie->data_alignment)};
+	return (int64_t)(factored * (uint64_t)cie->data_alignment);
 }
 
 /* The operands that follow the register in an instruction that sets its rule. */
-static inline struct cfi_rule cfi_read_rule(struct cursor *cursor, const struct cfi_cie *cie, uint8_t opcode,
-					    struct cfi_instruction *instruction)
+static inline enum cfi_rule_kind cfi_read_rule(struct cursor *cursor, const struct cfi_cie *cie,
+					       uint8_t opcode, struct cfi_instruction *instruction)
 {
 	switch (opcode) {
 	case DW_CFA_offset_extended:
-		return cfi_offset_rule(cie, CFI_RULE_OFFSET, cursor_uleb128(cursor));
 	case DW_CFA_offset_extended_sf:
-		return cfi_offset_rule(cie, CFI_RULE_OFFSET, cursor_sleb128(cursor));
+		instruction->offset =
+			cfi_scale(cie, cursor_leb128(cursor, opcode == DW_CFA_offset_extended_sf));
+		return CFI_RULE_OFFSET;
 	case DW_CFA_GNU_negative_offset_extended:
-		return cfi_offset_rule(cie, CFI_RULE_OFFSET, -cursor_uleb128(cursor));
+		instruction->offset = cfi_scale(cie, -cursor_uleb128(cursor));
+		return CFI_RULE_OFFSET;
 	case DW_CFA_val_offset:
-		return cfi_offset_rule(cie, CFI_RULE_VAL_OFFSET, cursor_uleb128(cursor));
 	case DW_CFA_val_offset_sf:
-		return cfi_offset_rule(cie, CFI_RULE_VAL_OFFSET, cursor_sleb128(cursor));
+		instruction->offset = cfi_scale(cie, cursor_leb128(cursor, opcode == DW_CFA_val_offset_sf));
+		return CFI_RULE_VAL_OFFSET;
 	case DW_CFA_register:
-		return (struct cfi_rule){.kind = CFI_RULE_REGISTER,
-					 .reg = cfi_read_register(cursor, instruction)};
+		instruction->base = cfi_read_register(cursor, instruction);
+		return CFI_RULE_REGISTER;
 	case DW_CFA_expression:
-		return cfi_read_expression(cursor, CFI_RULE_EXPRESSION, instruction);
 	case DW_CFA_val_expression:
-		return cfi_read_expression(cursor, CFI_RULE_VAL_EXPRESSION, instruction);
+		cfi_read_expression(cursor, instruction);
+		return opcode == DW_CFA_expression ? CFI_RULE_EXPRESSION : CFI_RULE_VAL_EXPRESSION;
 	case DW_CFA_same_value:
-		return (struct cfi_rule){.kind = CFI_RULE_SAME_VALUE};
+		return CFI_RULE_SAME_VALUE;
 	default:
-		return (struct cfi_rule){.kind = CFI_RULE_UNDEFINED};
+		return CFI_RULE_UNDEFINED;
 	}
 }
 
@@ -107,16 +118,16 @@ static inline enum cfi_action cfi_read_cfa(struct cursor *cursor, const struct c
 					   struct cfi_instruction *instruction)
 {
 	bool sets_register = opcode != DW_CFA_def_cfa_offset && opcode != DW_CFA_def_cfa_offset_sf;
-	uint16_t reg = sets_register ? cfi_read_register(cursor, instruction) : 0;
 
-	instruction->rule = (struct cfi_rule){.kind = CFI_RULE_REGISTER, .reg = reg};
+	instruction->kind = CFI_RULE_REGISTER;
+	if (sets_register)
+		instruction->base = cfi_read_register(cursor, instruction);
 	if (opcode == DW_CFA_def_cfa_register)
 		return CFI_DO_SET_CFA_REGISTER;
 	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
-		instruction->rule.offset = (int64_t)cursor_uleb128(cursor);
+		instruction->offset = (int64_t)cursor_uleb128(cursor);
 	else
-		instruction->rule.offset =
-			cfi_offset_rule(cie, CFI_RULE_REGISTER, cursor_sleb128(cursor)).offset;
+		instruction->offset = cfi_scale(cie, cursor_sleb128(cursor));
 	return sets_register ? CFI_DO_SET_CFA : CFI_DO_SET_CFA_OFFSET;
 }
 
@@ -155,7 +166,7 @@ static inline enum cfi_action cfi_read_extended(struct cfi_reader *program, cons
 	case DW_CFA_same_value:
 	case DW_CFA_undefined:
 		instruction->reg = cfi_read_register(cursor, instruction);
-		instruction->rule = cfi_read_rule(cursor, cie, opcode, instruction);
+		instruction->kind = cfi_read_rule(cursor, cie, opcode, instruction);
 		return CFI_DO_SET_RULE;
 	case DW_CFA_restore_extended:
 		instruction->reg = cfi_read_register(cursor, instruction);
@@ -171,7 +182,8 @@ static inline enum cfi_action cfi_read_extended(struct cfi_reader *program, cons
 	case DW_CFA_def_cfa_offset_sf:
 		return cfi_read_cfa(cursor, cie, opcode, instruction);
 	case DW_CFA_def_cfa_expression:
-		instruction->rule = cfi_read_expression(cursor, CFI_RULE_VAL_EXPRESSION, instruction);
+		instruction->kind = CFI_RULE_VAL_EXPRESSION;
+		cfi_read_expression(cursor, instruction);
 		return CFI_DO_SET_CFA;
 	case DW_CFA_GNU_args_size:
 		instruction->number = cursor_uleb128(cursor);
@@ -182,7 +194,7 @@ static inline enum cfi_action cfi_read_extended(struct cfi_reader *program, cons
 		return CFI_DO_NEGATE_RA_STATE_WITH_PC;
 	case CFI_SET_RA_STATE:
 		instruction->number = cursor_uleb128(cursor);
-		instruction->rule.offset = (int64_t)((uint64_t)cursor_sleb128(cursor) * cie->code_alignment);
+		instruction->offset = (int64_t)((uint64_t)cursor_sleb128(cursor) * cie->code_alignment);
 		return CFI_DO_SET_RA_STATE;
 	default:
 		cfi_instruction_fail(cursor, instruction, "an instruction is unknown");
@@ -190,7 +202,10 @@ static inline enum cfi_action cfi_read_extended(struct cfi_reader *program, cons
 	}
 }
 
-/* Damage fails the cursor, and gives an instruction that does nothing. */
+/*
+ * Damage fails the cursor; the instruction is then meaningless, but safe to carry out. Call this from a
+ * `flatten` function, where the switch on the opcode and that on the action become one.
+ */
 static inline struct cfi_instruction cfi_read_instruction(struct cfi_reader *program,
 							  const struct cfi_cie *cie)
 {
@@ -205,7 +220,8 @@ static inline struct cfi_instruction cfi_read_instruction(struct cfi_reader *pro
 	case DW_CFA_offset:
 		instruction.action = CFI_DO_SET_RULE;
 		instruction.reg = operand;
-		instruction.rule = cfi_offset_rule(cie, CFI_RULE_OFFSET, cursor_uleb128(&program->cursor));
+		instruction.kind = CFI_RULE_OFFSET;
+		instruction.offset = cfi_scale(cie, cursor_uleb128(&program->cursor));
 		break;
 	case DW_CFA_restore:
 		instruction.action = CFI_DO_RESTORE_RULE;
@@ -214,8 +230,6 @@ static inline struct cfi_instruction cfi_read_instruction(struct cfi_reader *pro
 	default:
 		instruction.action = cfi_read_extended(program, cie, opcode, &instruction);
 	}
-	if (program->cursor.failed)
-		instruction.action = CFI_DO_NOTHING;
 	return instruction;
 }
 
@@ -228,16 +242,17 @@ static inline struct cfi_instruction cfi_read_instruction(struct cfi_reader *pro
 static inline void cfi_define_cfa(struct cfi_rule *cfa, struct cfi_rule *register_cfa,
 				  const struct cfi_instruction *instruction)
 {
-	if (cfi_rule_is_expression(&instruction->rule)) {
-		*cfa = instruction->rule;
+	if (instruction->kind == CFI_RULE_VAL_EXPRESSION) {
+		*cfa = cfi_instruction_rule(instruction);
 		return;
 	}
 	if (instruction->action != CFI_DO_SET_CFA_OFFSET)
-		register_cfa->reg = instruction->rule.reg;
+		register_cfa->reg = instruction->base;
 	if (instruction->action != CFI_DO_SET_CFA_REGISTER)
-		register_cfa->offset = instruction->rule.offset;
+		register_cfa->offset = instruction->offset;
 	if (instruction->action != CFI_DO_SET_CFA_OFFSET || cfa->kind == CFI_RULE_REGISTER)
-		*cfa = *register_cfa;
+		*cfa = (struct cfi_rule){
+			.kind = CFI_RULE_REGISTER, .reg = register_cfa->reg, .offset = register_cfa->offset};
 }
 
 /* Some compilers give the signing state as an ordinary rule for its pseudo-register. */

@@ -93,7 +93,7 @@ static void change_ra_state(struct cfi_rows *rows, const struct cfi_instruction 
 
 	if (instruction->action == CFI_DO_SET_RA_STATE) {
 		state = instruction->number;
-		signing_address += instruction->rule.offset;
+		signing_address += instruction->offset;
 	} else if (row->ra_state != CFI_RA_UNSIGNED) {
 		state = CFI_RA_UNSIGNED;
 	}
@@ -127,8 +127,6 @@ static void carry_out(struct cfi_rows *rows, const struct cfi_instruction *instr
 
 	switch (instruction->action) {
 	case CFI_DO_NOTHING:
-		if (instruction->damage)
-			rows->damage.cause = instruction->damage;
 		break;
 	case CFI_DO_ADVANCE:
 		row->end = row->start + MIN(instruction->number, rows->fde->end - row->start);
@@ -137,7 +135,7 @@ static void carry_out(struct cfi_rows *rows, const struct cfi_instruction *instr
 		set_location(rows, instruction->number);
 		break;
 	case CFI_DO_SET_RULE:
-		set_rule(rows, instruction->reg, instruction->rule);
+		set_rule(rows, instruction->reg, cfi_instruction_rule(instruction));
 		break;
 	case CFI_DO_RESTORE_RULE:
 		restore_rule(rows, instruction->reg);
@@ -170,7 +168,7 @@ static void carry_out(struct cfi_rows *rows, const struct cfi_instruction *instr
 }
 
 /* Runs instructions until one of them ends the row, or none is left. False on damage. */
-static bool run(struct cfi_rows *rows)
+__attribute__((flatten)) static bool run(struct cfi_rows *rows)
 {
 	struct cursor *cursor = &rows->program.cursor;
 
@@ -178,6 +176,8 @@ static bool run(struct cfi_rows *rows)
 		struct cfi_instruction instruction = cfi_read_instruction(&rows->program, rows->cie);
 
 		carry_out(rows, &instruction);
+		if (instruction.damage)
+			rows->damage.cause = instruction.damage;
 	}
 	if (cursor->failed && !rows->damage.cause)
 		rows->damage.cause = "an instruction is cut short";

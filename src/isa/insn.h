@@ -222,6 +222,12 @@ static inline bool flow_is_call(enum insn_flow flow)
 	return flow == FLOW_CALL || flow == FLOW_INDIRECT_CALL;
 }
 
+/* Whether `immediate` is the target. */
+static inline bool flow_is_direct(enum insn_flow flow)
+{
+	return flow == FLOW_JUMP || flow == FLOW_BRANCH || flow == FLOW_CALL;
+}
+
 static inline bool insn_is_call(const struct insn *insn)
 {
 	return flow_is_call(insn->flow);

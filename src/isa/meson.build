@@ -31,10 +31,11 @@ library_sources += files(
   'machine.c',
   'x86_64/abi.c',
   'x86_64/decode.c',
+  'x86_64/forms.c',
   'x86_64/machine.c',
   'x86_64/operations.c',
-  'x86_64/outline.c',
   'x86_64/stand_ins.c',
+  'x86_64/zydis.c',
 )
 
 # Machines whose tables are read, but not their code.

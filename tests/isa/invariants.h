@@ -1,7 +1,9 @@
 /* What holds of every record, whatever the bytes. For the unit test and the fuzz target. */
 #pragma once
 
-#include "isa/machine.h"
+#include "isa/x86_64/x86_64.h"
+
+#include <string.h>
 
 static inline bool holds_general(regset set, unsigned reg)
 {
@@ -30,12 +32,18 @@ static inline bool operation_is_sound(const struct insn *insn)
 
 static inline bool outline_agrees(const struct insn_outline *outline, const struct insn *insn)
 {
-	bool is_direct = insn->flow == FLOW_JUMP || insn->flow == FLOW_BRANCH || insn->flow == FLOW_CALL;
-
 	if (insn->flow == FLOW_UNKNOWN)
 		return outline->flow == FLOW_UNKNOWN || outline->flow == FLOW_NEXT;
 	return outline->flow == insn->flow && outline->length == insn->length &&
-	       (!is_direct || outline->target == insn_target(insn));
+	       (!flow_is_direct(insn->flow) || outline->target == insn_target(insn));
+}
+
+static inline bool zydis_agrees(const uint8_t *bytes, size_t available, const struct insn *insn)
+{
+	struct insn expected;
+
+	x86_64_decode_by_zydis(bytes, available, insn->address, &expected);
+	return memcmp(insn, &expected, sizeof expected) == 0;
 }
 
 static inline bool decodes_consistently(const struct machine *machine, const uint8_t *bytes, size_t available,
@@ -49,6 +57,8 @@ static inline bool decodes_consistently(const struct machine *machine, const uin
 	if (insn.flow == FLOW_UNKNOWN ? insn.length != machine->insn_alignment : insn.length > available)
 		return false;
 	if (padding > available || (insn.op == OP_NOP && padding != insn.length))
+		return false;
+	if (machine == &machine_x86_64 && !zydis_agrees(bytes, available, &insn))
 		return false;
 	return sets_cover_operands(&insn) && operation_is_sound(&insn) && outline_agrees(&outline, &insn);
 }

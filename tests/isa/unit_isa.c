@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-	WINDOW = 16
+	WINDOW = 32
 };
 
 static void check(const struct machine *machine, const uint8_t *bytes, size_t available, uint64_t address)
@@ -23,7 +23,7 @@ static void check(const struct machine *machine, const uint8_t *bytes, size_t av
 
 static void fill_window(uint8_t *window, uint64_t *seed)
 {
-	uint64_t values[] = {random_next(seed), random_next(seed)};
+	uint64_t values[] = {random_next(seed), random_next(seed), random_next(seed), random_next(seed)};
 
 	memcpy(window, values, WINDOW);
 }
@@ -45,23 +45,48 @@ TEST(random_bytes_of_every_length)
 	free(window);
 }
 
-/* The outline measures these forms by its own table. */
-TEST(x86_64_outline_on_every_opcode_and_modrm)
+static void check_every_opcode_and_modrm(const char *prefix, bool is_escaped, uint64_t *seed)
 {
-	static const char *const prefixes[] = {"", "\x41", "\x48", "\x0f", "\x4d\x0f", "\x66", "\x66\x0f"};
+	const unsigned samples = 4; /* of the REX prefix, SIB and the numbers; the first has no REX */
 	uint8_t window[WINDOW];
+
+	for (unsigned i = 0; i < samples << 16; i++) {
+		fill_window(window, seed);
+
+		uint8_t *next = mempcpy(window, prefix, strlen(prefix));
+
+		if (i >> 16)
+			*next++ = 0x40 | (random_next(seed) & 0xf);
+		if (is_escaped)
+			*next++ = 0x0f;
+		*next++ = i >> 8;
+		*next = i;
+		check(&machine_x86_64, window, WINDOW, 0x10000);
+	}
+}
+
+TEST(x86_64_forms_agree_with_zydis)
+{
+	static const char *const prefixes[] = {"", "\x66", "\xf3", "\xf2", "\x64"};
 	uint64_t seed = 2;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++) {
-		size_t length = strlen(prefixes[i]);
+		check_every_opcode_and_modrm(prefixes[i], false, &seed);
+		check_every_opcode_and_modrm(prefixes[i], true, &seed);
+	}
+}
 
-		for (unsigned pair = 0; pair <= UINT16_MAX; pair++) {
-			fill_window(window, &seed);
-			memcpy(window, prefixes[i], length);
-			window[length] = pair >> 8;
-			window[length + 1] = pair;
-			check(&machine_x86_64, window, WINDOW, 0x10000);
-		}
+TEST(x86_64_runs_of_prefixes_agree_with_zydis)
+{
+	static const uint8_t prefixes[] = {0x66, 0x66, 0x2e, 0x2e, 0x64, 0x64, 0xf2, 0xf3, 0x48, 0x41, 0x0f, 0x3e};
+	uint8_t window[WINDOW];
+	uint64_t seed = 4;
+
+	for (unsigned i = 0; i < 300000; i++) {
+		fill_window(window, &seed);
+		for (unsigned place = 0; place <= i % 6; place++)
+			window[place] = prefixes[window[place] % sizeof prefixes];
+		check(&machine_x86_64, window, WINDOW, 0x10000);
 	}
 }
 
@@ -133,7 +158,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_bytes_of_every_length),
-		cmocka_unit_test(x86_64_outline_on_every_opcode_and_modrm),
+		cmocka_unit_test(x86_64_forms_agree_with_zydis),
+		cmocka_unit_test(x86_64_runs_of_prefixes_agree_with_zydis),
 		cmocka_unit_test(cached_decoding_is_plain_decoding),
 		cmocka_unit_test(padding_is_nops_zeros_and_int3),
 		cmocka_unit_test(dwarf_numbers),

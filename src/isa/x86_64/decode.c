@@ -1,255 +1,283 @@
-/* Translates Zydis's operands into register sets, a memory access and control flow. */
+/*
+ * Decodes the forms that forms.c lists, and leaves the rest to Zydis. What comes next in compiled code is
+ * hard to predict, so the common cases are told apart by tables and arithmetic rather than by branches.
+ */
+#include "base/cursor.h"
 #include "isa/record.h"
-#include "isa/x86_64/x86_64.h"
+#include "isa/x86_64/forms.h"
 
-#define STATUS_FLAGS                                                                                         \
-	(ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |      \
-	 ZYDIS_CPUFLAG_OF)
+enum {
+	MOST_PREFIXES = 3, /* with no more, no listed form is too long to be an instruction */
+	MOST_BYTES_READ = 24,
+	ESCAPE = 0x0f,
+	ENDBR_MODRM = 0xfa,
+};
 
-/* Entries are one more than the register's number, so that the others can be left zero. */
-#define PART(name, reg) [ZYDIS_REGISTER_##name] = ((reg) + 1)
-#define LEGACY(byte, word)                                                                                   \
-	PART(byte, R##word), PART(word, R##word), PART(E##word, R##word), PART(R##word, R##word)
-#define NUMBERED(reg) PART(reg##B, reg), PART(reg##W, reg), PART(reg##D, reg), PART(reg, reg)
+enum {
+	REX_B = 1,
+	REX_X = 2,
+	REX_R = 4,
+	REX_W = 8
+};
 
-unsigned x86_64_general(ZydisRegister reg)
+enum {
+	PREFIX_66 = 1,
+	PREFIX_F3 = 2,
+	PREFIX_F2 = 4,
+	PREFIXES_OF_MAP = 7,
+	PREFIX_FS = 8,
+	PREFIX_CS = 16, /* it has no effect, and pads nops */
+};
+
+/* An instruction taken apart. */
+struct encoding {
+	const struct form *form;
+	const uint8_t *sizes; /* in bytes, by size_code */
+	const uint8_t *after_opcode;
+	unsigned prefixes;
+	unsigned rex;
+	unsigned opcode;
+	bool has_memory;
+	bool has_sib;
+	bool has_no_base;
+	unsigned displacement_size;
+	unsigned length;
+};
+
+/* clang-format off */
+#define SIZES(full) {                                                                         \
+	[BYTE] = 1, [WORD] = 2, [DOUBLEWORD] = 4, [QUADWORD] = 8, [VECTOR_128] = 16,          \
+	[FULL] = (full), [FULL_UP_TO_4] = MIN(full, 4), [HALF] = (full) / 2,                  \
+}
+/* clang-format on */
+
+static const uint8_t *sizes_for(bool has_16_bit_operands, unsigned rex)
 {
-	static const uint8_t numbers[ZYDIS_REGISTER_MAX_VALUE + 1] = {
-		LEGACY(AL, AX),  LEGACY(CL, CX),  LEGACY(DL, DX),  LEGACY(BL, BX), LEGACY(SPL, SP),
-		LEGACY(BPL, BP), LEGACY(SIL, SI), LEGACY(DIL, DI), NUMBERED(R8),   NUMBERED(R9),
-		NUMBERED(R10),   NUMBERED(R11),   NUMBERED(R12),   NUMBERED(R13),  NUMBERED(R14),
-		NUMBERED(R15),   PART(AH, RAX),   PART(CH, RCX),   PART(DH, RDX),  PART(BH, RBX),
+	static const uint8_t sizes[2][2][SIZE_CODE_COUNT] = {{SIZES(4), SIZES(8)}, {SIZES(2), SIZES(8)}};
+
+	return sizes[has_16_bit_operands][(rex & REX_W) != 0];
+}
+
+/* Reads 8 bytes, of which `size` count. */
+static int64_t read_signed(const uint8_t *bytes, unsigned size)
+{
+	static const uint64_t sign_bits[] = {[1] = 1 << 7, [2] = 1 << 15, [4] = 1U << 31, [8] = 1ULL << 63};
+	static const uint64_t masks[] = {[1] = UINT8_MAX, [2] = UINT16_MAX, [4] = UINT32_MAX, [8] = UINT64_MAX};
+
+	return (int64_t)(((load_unsigned(bytes, 8, false) & masks[size]) ^ sign_bits[size]) - sign_bits[size]);
+}
+
+/* MAP_COUNT if the prefixes select none. */
+static enum opcode_map map_of(unsigned prefixes, bool is_escaped)
+{
+	static const uint8_t maps[2][PREFIXES_OF_MAP + 1] = {
+		{MAP_ONE_BYTE, MAP_ONE_BYTE, MAP_COUNT, MAP_COUNT, MAP_COUNT, MAP_COUNT, MAP_COUNT, MAP_COUNT},
+		{MAP_0F, MAP_66_0F, MAP_F3_0F, MAP_COUNT, MAP_F2_0F, MAP_COUNT, MAP_COUNT, MAP_COUNT},
 	};
 
-	return numbers[reg] ? numbers[reg] - 1 : REG_NONE;
+	return maps[is_escaped][prefixes & PREFIXES_OF_MAP];
 }
 
-static void note_register(const ZydisDecodedOperand *operand, struct insn *insn)
+/* Gives the bytes that ModRM, SIB and the displacement take together. */
+static inline unsigned parse_addressing(struct encoding *encoding)
 {
-	unsigned reg = x86_64_general(operand->reg.value);
-	bool replaces_all = operand->actions == ZYDIS_OPERAND_ACTION_WRITE && operand->size >= 32;
+	static const uint8_t displacement_sizes[4] = {0, 1, 4, 0};
+	const uint8_t *modrm = encoding->after_opcode;
+	unsigned mod = encoding->form->has_modrm ? modrm[0] >> 6 : 3;
 
-	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-		writes(insn, reg);
-	if (!replaces_all)
-		reads(insn, reg);
+	encoding->has_memory = mod != 3;
+	encoding->has_sib = encoding->has_memory & ((modrm[0] & 7) == 4);
+	encoding->has_no_base = (mod == 0) & ((modrm[encoding->has_sib] & 7) == 5);
+	encoding->displacement_size = displacement_sizes[mod] + 4 * encoding->has_no_base;
+	return encoding->form->has_modrm + encoding->has_sib + encoding->displacement_size;
 }
 
-static bool is_masked(const ZydisDecodedInstruction *instruction)
+/* Whether the bytes are a listed form. */
+__attribute__((always_inline)) static inline bool parse(const uint8_t *bytes, size_t available,
+							struct encoding *encoding)
 {
-	switch (instruction->mnemonic) {
-	case ZYDIS_MNEMONIC_MASKMOVDQU:
-	case ZYDIS_MNEMONIC_MASKMOVQ:
-	case ZYDIS_MNEMONIC_VMASKMOVDQU:
-	case ZYDIS_MNEMONIC_VMASKMOVPD:
-	case ZYDIS_MNEMONIC_VMASKMOVPS:
-	case ZYDIS_MNEMONIC_VPMASKMOVD:
-	case ZYDIS_MNEMONIC_VPMASKMOVQ:
-		return true;
-	default:
-		return instruction->avx.mask.reg > ZYDIS_REGISTER_K0;
-	}
+	static const uint8_t prefix_bits[256] = {
+		[0x66] = PREFIX_66, [0xf3] = PREFIX_F3, [0xf2] = PREFIX_F2, [0x64] = PREFIX_FS, [0x2e] = PREFIX_CS,
+	};
+	const uint8_t *next = bytes;
+
+	if (available < MOST_BYTES_READ)
+		return false;
+	for (encoding->prefixes = 0; prefix_bits[*next] && next < bytes + MOST_PREFIXES; next++)
+		encoding->prefixes |= prefix_bits[*next];
+
+	bool has_rex = (*next & 0xf0) == 0x40;
+	bool is_escaped = next[has_rex] == ESCAPE;
+	bool has_16_bit_operands = !is_escaped & ((encoding->prefixes & PREFIX_66) != 0);
+	enum opcode_map map = map_of(encoding->prefixes, is_escaped);
+
+	if (map == MAP_COUNT)
+		return false;
+	encoding->rex = *next * has_rex;
+	encoding->sizes = sizes_for(has_16_bit_operands, encoding->rex);
+	next += has_rex + is_escaped;
+	encoding->opcode = *next++;
+	encoding->after_opcode = next;
+
+	const struct form *form = &x86_64_forms[map][encoding->opcode];
+
+	encoding->form = form = form->group ? &x86_64_groups[form->group][*next >> 3 & 7] : form;
+	encoding->length = (next - bytes) + parse_addressing(encoding) + encoding->sizes[form->immediate_size];
+
+	unsigned traits = (encoding->has_memory ? HAS_MEMORY : HAS_NO_MEMORY) | HAS_REX * has_rex |
+			  HAS_16_BIT_OPERANDS * has_16_bit_operands |
+			  HAS_OTHER_MODRM_THAN_ENDBR * (*next != ENDBR_MODRM);
+
+	return (traits & ~form->allowed) == 0;
 }
 
-static unsigned access_kind(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operand)
+static int64_t immediate_of(const uint8_t *bytes, const struct encoding *encoding)
 {
-	bool is_certain = operand->actions & (ZYDIS_OPERAND_ACTION_READ | ZYDIS_OPERAND_ACTION_WRITE);
-	unsigned kind = 0;
+	unsigned size = encoding->sizes[encoding->form->immediate_size];
 
-	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
-		kind |= ACCESS_READ;
-	if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-		kind |= ACCESS_WRITE;
-	if (!is_certain || is_masked(instruction))
-		kind |= ACCESS_MAY_SKIP;
-	if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
-		kind |= ACCESS_SCATTERED | ACCESS_MAY_SKIP;
-	if (operand->mem.segment == ZYDIS_REGISTER_GS || instruction->address_width != 64)
-		kind |= ACCESS_SCATTERED;
-	return kind;
+	return read_signed(bytes + encoding->length - size, size) + encoding->form->implied_immediate;
 }
 
-/* %fs takes the base's place, so the base becomes the index if there is none. */
-static void add_thread_pointer(struct memory_access *memory)
+/* The register that the low three bits name, together with one bit of the REX prefix. */
+static unsigned register_at(unsigned bits, bool is_extended)
 {
-	if (memory->index == REG_NONE)
-		memory->index = memory->base;
-	else if (memory->base != REG_NONE)
-		memory->kind |= ACCESS_SCATTERED;
-	memory->base = REG_THREAD;
+	static const uint8_t registers[2][8] = {{RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI},
+						{R8, R9, R10, R11, R12, R13, R14, R15}};
+
+	return registers[is_extended][bits & 7];
 }
 
-static bool is_prefetch(const ZydisDecodedInstruction *instruction)
+static struct memory_access address_of(const struct encoding *encoding)
 {
-	return instruction->meta.category == ZYDIS_CATEGORY_PREFETCH ||
-	       instruction->meta.category == ZYDIS_CATEGORY_PREFETCHWT1;
+	const uint8_t *modrm = encoding->after_opcode;
+	unsigned index = encoding->has_sib ? register_at(modrm[1] >> 3, encoding->rex & REX_X) : RSP;
+	unsigned base = register_at(modrm[encoding->has_sib], encoding->rex & REX_B);
+
+	return (struct memory_access){
+		.offset = read_signed(modrm + 1 + encoding->has_sib, encoding->displacement_size),
+		.base = encoding->has_no_base ? REG_NONE : base,
+		.index = index == RSP ? REG_NONE : index,
+		.shift = index == RSP ? 0 : modrm[1] >> 6,
+		.writeback = REG_NONE,
+	};
 }
 
-static void note_memory(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operand,
-			struct insn *insn)
+static void note_memory(const struct encoding *encoding, struct memory_access *address, struct insn *insn)
 {
-	struct memory_access *memory = &insn->memory;
-	unsigned base = x86_64_general(operand->mem.base);
-	unsigned index = x86_64_general(operand->mem.index);
-	bool only_computes =
-		operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN || operand->mem.type == ZYDIS_MEMOP_TYPE_MIB;
+	const struct form *form = encoding->form;
 
-	reads(insn, base);
-	reads(insn, index);
-	if (only_computes || is_prefetch(instruction))
-		return;
-	if (instruction->meta.category == ZYDIS_CATEGORY_STRINGOP ||
-	    instruction->meta.category == ZYDIS_CATEGORY_IOSTRINGOP)
-		writes(insn, base);
-
-	/* Of two accesses (movs, cmps), the first is described. */
-	bool is_first = memory->kind == 0;
-
-	memory->kind |= access_kind(instruction, operand);
-	if (!is_first)
-		return;
-	memory->base = base;
-	memory->index = index;
-	memory->shift = operand->mem.scale ? __builtin_ctz(operand->mem.scale) : 0;
-	memory->offset = operand->mem.disp.value;
-	memory->size = operand->size / 8;
-	if (operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP)
-		memory->offset = (int64_t)(insn_end(insn) + memory->offset);
-	if (operand->mem.segment == ZYDIS_REGISTER_FS)
-		add_thread_pointer(memory);
-}
-
-static bool has_run_time_size(const ZydisDecodedInstruction *instruction)
-{
-	bool is_repeated = instruction->attributes &
-			   (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
-
-	return is_repeated || instruction->meta.category == ZYDIS_CATEGORY_XSAVE ||
-	       instruction->meta.category == ZYDIS_CATEGORY_XSAVEOPT;
-}
-
-static void note_operands(const struct decoded *decoded, unsigned count, struct insn *insn)
-{
-	for (unsigned i = 0; i < count; i++) {
-		const ZydisDecodedOperand *operand = &decoded->operands[i];
-
-		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-			note_register(operand, insn);
-		else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-			note_memory(&decoded->instruction, operand, insn);
-	}
-	if (has_run_time_size(&decoded->instruction))
-		insn->memory.size = 0;
-}
-
-static void note_attributes(const ZydisDecodedInstruction *instruction, struct insn *insn)
-{
-	const ZydisAccessedFlags *flags = instruction->cpu_flags;
-
-	if (flags->tested & STATUS_FLAGS)
-		reads_flags(insn);
-	if ((flags->modified | flags->set_0 | flags->set_1 | flags->undefined) & STATUS_FLAGS)
-		writes_flags(insn);
-	if (instruction->attributes & ZYDIS_ATTRIB_IS_RELATIVE)
+	*address = address_of(encoding);
+	if (encoding->has_no_base && !encoding->has_sib) {
+		address->offset = (int64_t)(insn_end(insn) + address->offset);
 		insn->attributes |= INSN_PC_RELATIVE;
-	if (instruction->attributes & ZYDIS_ATTRIB_HAS_NOTRACK)
-		insn->attributes |= INSN_UNTRACKED;
+	}
+	if (form->action != DO_NOP)
+		insn->reads = regset_of(address->base) | regset_of(address->index);
+	if (!form->access)
+		return;
+	insn->memory = *address;
+	insn->memory.kind = form->access;
+	insn->memory.size = encoding->sizes[form->access_size];
+	if (encoding->prefixes & PREFIX_FS)
+		add_thread_pointer(&insn->memory);
 }
 
-enum insn_condition x86_64_condition(unsigned opcode)
+static struct operands operands_of(const uint8_t *bytes, const struct encoding *encoding)
 {
-	static const enum insn_condition conditions[16] = {
-		[0x2] = COND_BELOW,     [0x3] = COND_ABOVE_OR_EQUAL,   [0x4] = COND_EQUAL,
-		[0x5] = COND_NOT_EQUAL, [0x6] = COND_BELOW_OR_EQUAL,   [0x7] = COND_ABOVE,
-		[0xc] = COND_LESS,      [0xd] = COND_GREATER_OR_EQUAL, [0xe] = COND_LESS_OR_EQUAL,
-		[0xf] = COND_GREATER,
+	const struct form *form = encoding->form;
+	unsigned modrm = encoding->after_opcode[0];
+	const uint8_t places[FIELD_COUNT] = {
+		[NO_FIELD] = REG_NONE,
+		[IN_RM] = encoding->has_memory ? REG_MEMORY : register_at(modrm, encoding->rex & REX_B),
+		[IN_RM_OR_VECTOR] = REG_NONE,
+		[IN_REG] = register_at(modrm >> 3, encoding->rex & REX_R),
+		[IN_OPCODE] = register_at(encoding->opcode, encoding->rex & REX_B),
+		[ALWAYS_RAX] = RAX,
+		[ALWAYS_RCX] = RCX,
+		[ALWAYS_RDX] = RDX,
 	};
 
-	return conditions[opcode & 0xf];
+	return (struct operands){
+		.immediate = immediate_of(bytes, encoding),
+		.first = places[form->first],
+		.second = places[form->second],
+		.size = encoding->sizes[form->first_size],
+		.second_size = encoding->sizes[form->second_size],
+		.writes_first = form->first_use & ACCESS_WRITE,
+		.condition = x86_64_condition(encoding->opcode),
+	};
 }
 
-static void describe_condition(const ZydisDecodedInstruction *instruction, struct insn *insn)
+/* Without a REX prefix, the numbers of these four registers name %ah to %bh in a byte operand. */
+static bool names_high_byte(const struct encoding *encoding, const struct operands *operands)
 {
-	bool is_jcc = instruction->opcode >= 0x70 && instruction->opcode <= 0x8f;
+	const regset aliased = regset_of(RSP) | regset_of(RBP) | regset_of(RSI) | regset_of(RDI);
+	regset bytes = regset_of(operands->first) * (operands->size == 1) |
+		       regset_of(operands->second) * (operands->second_size == 1);
 
-	if (is_jcc) {
-		insn->condition = x86_64_condition(instruction->opcode);
-	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_JRCXZ ||
-		   instruction->mnemonic == ZYDIS_MNEMONIC_JECXZ) {
-		insn->condition = COND_EQUAL;
-		insn->src = RCX;
-		insn->width = instruction->address_width / 8;
-	}
+	return (bytes & aliased) && !encoding->rex;
 }
 
-static void describe_flow(const struct decoded *decoded, uint64_t target, struct insn *insn)
+static void note_registers(const struct form *form, const struct operands *operands, struct insn *insn)
 {
-	const ZydisDecodedOperand *first = &decoded->operands[0];
+	bool keeps_part = operands->writes_first & (operands->size < 4);
+	bool reads_first = (form->first_use & ACCESS_READ) | keeps_part;
 
-	switch (insn->flow) {
-	case FLOW_BRANCH:
-		describe_condition(&decoded->instruction, insn);
-		insn->immediate = (int64_t)target;
-		break;
-	case FLOW_JUMP:
-	case FLOW_CALL:
-		insn->immediate = (int64_t)target;
-		break;
-	case FLOW_INDIRECT_JUMP:
-	case FLOW_INDIRECT_CALL:
-		insn->target_reg = first->type == ZYDIS_OPERAND_TYPE_MEMORY
-					   ? REG_MEMORY
-					   : x86_64_general(first->reg.value);
-		break;
-	default: /* what `ret $8` pops as well, or the vector of `int` */
-		insn->immediate = decoded->instruction.mnemonic == ZYDIS_MNEMONIC_INT3
-					  ? BREAKPOINT_VECTOR
-					  : (int64_t)decoded->instruction.raw.imm[0].value.u;
-		break;
-	}
-}
-
-/* Decoding operands is half of Zydis's cost, and the flow already says what some of them do. */
-static unsigned operands_needed(const ZydisDecodedInstruction *instruction, enum insn_flow flow)
-{
-	switch (flow) {
-	case FLOW_NEXT:
-		return instruction->mnemonic == ZYDIS_MNEMONIC_NOP ? 0 : instruction->operand_count;
-	case FLOW_BRANCH:
-		return instruction->opcode > 0x8f ? instruction->operand_count : 0; /* loop, jrcxz, xbegin */
-	case FLOW_INDIRECT_JUMP:
-	case FLOW_INDIRECT_CALL:
-		return 1;
-	default:
-		return 0;
-	}
+	insn->reads |= regset_of(operands->first) * reads_first | regset_of(operands->second);
+	insn->writes = regset_of(operands->first) * operands->writes_first;
 }
 
 void x86_64_decode(const uint8_t *bytes, size_t available, uint64_t address, struct insn *insn)
 {
-	ZydisDecoder decoder;
-	ZydisDecoderContext context;
-	struct decoded decoded;
-	ZydisDecodedInstruction *instruction = &decoded.instruction;
+	struct encoding encoding;
+	struct memory_access memory;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	record_init(insn, address, 1);
-	insn->flow = FLOW_UNKNOWN;
-	if (!x86_64_read_instruction(&decoder, &context, bytes, available, instruction))
+	if (!parse(bytes, available, &encoding)) {
+		x86_64_decode_by_zydis(bytes, available, address, insn);
 		return;
+	}
 
-	struct insn_outline outline = x86_64_flow(instruction, address);
-	unsigned count = operands_needed(instruction, outline.flow);
+	struct operands operands = operands_of(bytes, &encoding);
 
-	if (count &&
-	    ZYAN_FAILED(ZydisDecoderDecodeOperands(&decoder, &context, instruction, decoded.operands, count)))
+	if (names_high_byte(&encoding, &operands)) {
+		x86_64_decode_by_zydis(bytes, available, address, insn);
 		return;
-	insn->length = outline.length;
-	insn->flow = outline.flow;
-	note_attributes(instruction, insn);
-	note_operands(&decoded, count, insn);
-	if (insn->flow == FLOW_NEXT)
-		x86_64_describe_operation(&decoded, insn);
-	else
-		describe_flow(&decoded, outline.target, insn);
+	}
+	record_init(insn, address, encoding.length);
+	insn->flow = encoding.form->flow;
+	insn->attributes = encoding.form->attributes;
+	if (encoding.has_memory) {
+		note_memory(&encoding, &memory, insn);
+		operands.address = &memory;
+	}
+	note_registers(encoding.form, &operands, insn);
+	x86_64_describe(encoding.form->action, &operands, insn);
+}
+
+struct insn_outline x86_64_outline(const uint8_t *bytes, size_t available, uint64_t address)
+{
+	struct encoding encoding;
+
+	if (!parse(bytes, available, &encoding))
+		return x86_64_outline_by_zydis(bytes, available, address);
+
+	struct insn_outline outline = {.length = encoding.length, .flow = encoding.form->flow};
+
+	if (flow_is_direct(outline.flow))
+		outline.target = address + encoding.length + immediate_of(bytes, &encoding);
+	return outline;
+}
+
+size_t x86_64_padding_length(const uint8_t *bytes, size_t available)
+{
+	const uint8_t int3 = 0xcc;
+	struct encoding encoding;
+
+	if (available == 0)
+		return 0;
+	if (bytes[0] == 0 || bytes[0] == int3)
+		return 1;
+	if (!parse(bytes, available, &encoding))
+		return x86_64_nop_length_by_zydis(bytes, available);
+	return encoding.form->action == DO_NOP ? encoding.length : 0;
 }

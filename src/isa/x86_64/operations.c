@@ -1,229 +1,103 @@
-/* Recognises the x86-64 instructions that have an `insn_op`, and those that move the stack pointer. */
+#include "isa/x86_64/operations.h"
+
 #include "isa/record.h"
-#include "isa/x86_64/x86_64.h"
 
-static bool is_immediate(const ZydisDecodedOperand *operand)
-{
-	return operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-}
-
-/* REG_MEMORY, a general register whose low bytes the operand is, or REG_NONE. */
-static unsigned place_of(const ZydisDecodedOperand *operand)
-{
-	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-		return REG_MEMORY;
-	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
-		return REG_NONE;
-	if (operand->reg.value >= ZYDIS_REGISTER_AH && operand->reg.value <= ZYDIS_REGISTER_BH)
-		return REG_NONE;
-	return x86_64_general(operand->reg.value);
-}
-
-/* Whether the record can name every written operand, and the result keeps nothing of the old value. */
-static bool is_describable(const struct decoded *decoded)
-{
-	const ZydisDecodedOperand *first = &decoded->operands[0];
-
-	for (unsigned i = 0; i < decoded->instruction.operand_count_visible; i++) {
-		if (!is_immediate(&decoded->operands[i]) && place_of(&decoded->operands[i]) == REG_NONE)
-			return false;
-	}
-	return first->type == ZYDIS_OPERAND_TYPE_MEMORY || first->size >= 32 ||
-	       !(first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE);
-}
-
-static void set_operation(struct insn *insn, enum insn_op op, const ZydisDecodedOperand *result, unsigned src)
+static void set_operation(struct insn *insn, enum insn_op op, const struct operands *operands, unsigned src)
 {
 	insn->op = op;
-	insn->width = result->size / 8;
-	insn->dst = result->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? place_of(result) : REG_NONE;
+	insn->width = operands->size;
+	insn->dst = operands->writes_first ? operands->first : REG_NONE;
 	insn->src = src;
 }
 
-static void set_constant(struct insn *insn, const ZydisDecodedOperand *result, uint64_t value)
+static void set_constant(struct insn *insn, const struct operands *operands, uint64_t value)
 {
-	set_operation(insn, OP_CONSTANT, result, REG_NONE);
+	set_operation(insn, OP_CONSTANT, operands, REG_NONE);
 	insn->immediate = (int64_t)low_bytes(value, insn->width);
 }
 
 /* A step keeps its sign; a mask or a compared value is what the `width` bytes hold. */
-static void set_operand(struct insn *insn, const ZydisDecodedOperand *operand)
+static void describe_binary(struct insn *insn, enum insn_op op, const struct operands *operands)
 {
-	bool is_step = insn->dst != REG_NONE &&
-		       (insn->op == OP_ADD || insn->op == OP_SUB || insn->op == OP_MULTIPLY);
+	bool is_step = operands->writes_first && (op == OP_ADD || op == OP_SUB);
 
-	if (!is_immediate(operand))
-		insn->src2 = place_of(operand);
-	else if (is_step)
-		insn->immediate = operand->imm.value.s;
-	else
-		insn->immediate = (int64_t)low_bytes(operand->imm.value.u, insn->width);
-}
-
-static void describe_binary(struct insn *insn, enum insn_op op, const ZydisDecodedOperand *operands)
-{
-	set_operation(insn, op, &operands[0], place_of(&operands[0]));
-	set_operand(insn, &operands[1]);
+	set_operation(insn, op, operands, operands->first);
+	insn->src2 = operands->second;
+	insn->immediate = is_step ? operands->immediate : (int64_t)low_bytes(operands->immediate, insn->width);
 }
 
 /* xor and sub, which clear a register when given it twice. */
-static void describe_difference(struct insn *insn, enum insn_op op, const ZydisDecodedOperand *operands)
+static void describe_difference(struct insn *insn, enum insn_op op, const struct operands *operands)
 {
-	if (place_of(&operands[0]) == place_of(&operands[1])) {
-		set_constant(insn, &operands[0], 0);
+	if (operands->first == operands->second) {
+		set_constant(insn, operands, 0);
 		insn->reads = 0;
 	} else {
 		describe_binary(insn, op, operands);
 	}
 }
 
-static void describe_load(struct insn *insn, const ZydisDecodedOperand *operands, bool is_signed)
+static void describe_load(struct insn *insn, const struct operands *operands, bool is_signed)
 {
-	unsigned size = operands[1].size / 8;
-	unsigned register_width = operands[0].size / 8;
-
-	set_operation(insn, OP_LOAD, &operands[0], REG_NONE);
-	insn->width = size;
-	if (is_signed && size < register_width)
-		insn->extend = signed_load_extension(size, register_width);
+	set_operation(insn, OP_LOAD, operands, REG_NONE);
+	insn->width = operands->second_size;
+	if (is_signed && operands->second_size < operands->size)
+		insn->extend = signed_load_extension(operands->second_size, operands->size);
 	else
-		insn->extend = extension_of(size, false);
+		insn->extend = extension_of(operands->second_size, false);
 }
 
-static void describe_move(struct insn *insn, const ZydisDecodedOperand *operands, bool is_signed)
+static void describe_move(struct insn *insn, const struct operands *operands, bool is_signed)
 {
-	if (operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY) {
-		set_operation(insn, OP_STORE, &operands[0], place_of(&operands[1]));
+	if (operands->first == REG_MEMORY) {
+		set_operation(insn, OP_STORE, operands, operands->second);
 		insn->dst = REG_NONE;
-		if (is_immediate(&operands[1]))
-			set_operand(insn, &operands[1]);
-	} else if (is_immediate(&operands[1])) {
-		set_constant(insn, &operands[0], operands[1].imm.value.u);
-	} else if (operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY) {
+		insn->immediate = (int64_t)low_bytes(operands->immediate, insn->width);
+	} else if (operands->second == REG_MEMORY) {
 		describe_load(insn, operands, is_signed);
+	} else if (operands->second == REG_NONE) {
+		set_constant(insn, operands, operands->immediate);
 	} else {
-		set_operation(insn, OP_COPY, &operands[0], place_of(&operands[1]));
-		if (operands[1].size < operands[0].size)
-			insn->extend = extension_of(operands[1].size / 8, is_signed);
+		set_operation(insn, OP_COPY, operands, operands->second);
+		if (operands->second_size < operands->size)
+			insn->extend = extension_of(operands->second_size, is_signed);
 	}
 }
 
-static void describe_lea(struct insn *insn, const struct decoded *decoded)
+static void describe_lea(struct insn *insn, const struct operands *operands)
 {
-	const ZydisDecodedOperand *result = &decoded->operands[0];
-	const ZydisDecodedOperandMem *sum = &decoded->operands[1].mem;
+	const struct memory_access *sum = operands->address;
 
-	if (decoded->instruction.address_width < result->size)
-		return;
-	if (insn->attributes & INSN_PC_RELATIVE) {
-		set_constant(insn, result, insn_end(insn) + sum->disp.value);
-		insn->op = OP_ADDRESS;
-	} else if (sum->base == ZYDIS_REGISTER_NONE && sum->index == ZYDIS_REGISTER_NONE) {
-		set_constant(insn, result, sum->disp.value);
+	if (sum->base == REG_NONE && sum->index == REG_NONE) {
+		set_constant(insn, operands, sum->offset);
+		if (insn->attributes & INSN_PC_RELATIVE)
+			insn->op = OP_ADDRESS;
 	} else {
-		set_operation(insn, OP_ADD, result, x86_64_general(sum->base));
-		insn->src2 = x86_64_general(sum->index);
-		insn->shift = sum->scale ? __builtin_ctz(sum->scale) : 0;
-		insn->immediate = sum->disp.value;
+		set_operation(insn, OP_ADD, operands, sum->base);
+		insn->src2 = sum->index;
+		insn->shift = sum->shift;
+		insn->immediate = sum->offset;
 	}
 }
 
-static void describe_shift(struct insn *insn, enum insn_op op, const ZydisDecodedOperand *operands)
+static void describe_shift(struct insn *insn, enum insn_op op, const struct operands *operands)
 {
-	if (!is_immediate(&operands[1]) || operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER)
+	if (operands->first == REG_MEMORY || operands->second != REG_NONE)
 		return;
-	set_operation(insn, op, &operands[0], place_of(&operands[0]));
-	insn->shift = operands[1].imm.value.u & (operands[0].size - 1);
+	set_operation(insn, op, operands, operands->first);
+	insn->shift = operands->immediate & (8 * operands->size - 1);
 	if (op == OP_SHIFT_RIGHT)
 		insn->immediate = (int64_t)(low_bytes(UINT64_MAX, insn->width) >> insn->shift);
 }
 
-static void describe_multiply(struct insn *insn, const struct decoded *decoded)
+static void describe_divide(struct insn *insn, const struct operands *operands)
 {
-	unsigned count = decoded->instruction.operand_count_visible;
-
-	if (count < 2) /* the product fills two registers */
+	if (operands->size < 4)
 		return;
-	set_operation(insn, OP_MULTIPLY, &decoded->operands[0], place_of(&decoded->operands[count - 2]));
-	set_operand(insn, &decoded->operands[count - 1]);
-}
-
-static void describe_divide(struct insn *insn, const ZydisDecodedOperand *operands)
-{
-	if (operands[0].size < 32)
-		return;
-	set_operation(insn, OP_DIVIDE, &operands[1], RAX);
+	set_operation(insn, OP_DIVIDE, operands, RAX);
+	insn->dst = RAX;
 	insn->dst2 = RDX;
-	set_operand(insn, &operands[0]);
-}
-
-static void describe_data(struct insn *insn, const struct decoded *decoded)
-{
-	const ZydisDecodedOperand *operands = decoded->operands;
-	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
-
-	switch (mnemonic) {
-	case ZYDIS_MNEMONIC_MOV:
-	case ZYDIS_MNEMONIC_MOVZX:
-		describe_move(insn, operands, false);
-		break;
-	case ZYDIS_MNEMONIC_MOVSX:
-	case ZYDIS_MNEMONIC_MOVSXD:
-	case ZYDIS_MNEMONIC_CWDE:
-	case ZYDIS_MNEMONIC_CDQE:
-		describe_move(insn, operands, true);
-		break;
-	case ZYDIS_MNEMONIC_LEA:
-		describe_lea(insn, decoded);
-		break;
-	case ZYDIS_MNEMONIC_ADD:
-		describe_binary(insn, OP_ADD, operands);
-		break;
-	case ZYDIS_MNEMONIC_SUB:
-		describe_difference(insn, OP_SUB, operands);
-		break;
-	case ZYDIS_MNEMONIC_CMP:
-		describe_binary(insn, OP_SUB, operands);
-		break;
-	case ZYDIS_MNEMONIC_AND:
-	case ZYDIS_MNEMONIC_TEST:
-		describe_binary(insn, OP_AND, operands);
-		break;
-	case ZYDIS_MNEMONIC_OR:
-		describe_binary(insn, OP_OR, operands);
-		break;
-	case ZYDIS_MNEMONIC_XOR:
-		describe_difference(insn, OP_XOR, operands);
-		break;
-	case ZYDIS_MNEMONIC_INC:
-	case ZYDIS_MNEMONIC_DEC: /* not OP_SUB: it leaves the carry flag as it was */
-		set_operation(insn, OP_ADD, &operands[0], place_of(&operands[0]));
-		insn->immediate = mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1;
-		break;
-	case ZYDIS_MNEMONIC_NEG:
-		set_operation(insn, OP_SUB, &operands[0], REG_NONE);
-		set_operand(insn, &operands[0]);
-		break;
-	case ZYDIS_MNEMONIC_SHL:
-		describe_shift(insn, OP_COPY, operands);
-		break;
-	case ZYDIS_MNEMONIC_SHR:
-		describe_shift(insn, OP_SHIFT_RIGHT, operands);
-		break;
-	case ZYDIS_MNEMONIC_IMUL:
-		describe_multiply(insn, decoded);
-		break;
-	case ZYDIS_MNEMONIC_DIV:
-		describe_divide(insn, operands);
-		break;
-	default:
-		if (decoded->instruction.meta.category == ZYDIS_CATEGORY_CMOV) {
-			set_operation(insn, OP_SELECT, &operands[0], place_of(&operands[1]));
-			insn->src2 = insn->dst;
-			insn->condition = x86_64_condition(decoded->instruction.opcode);
-		}
-		break;
-	}
+	insn->src2 = operands->first;
 }
 
 /* The stack access replaces that of a memory operand, of which only the registers remain. */
@@ -266,74 +140,122 @@ static void describe_pop(struct insn *insn, unsigned reg, unsigned base, unsigne
 	}
 }
 
-/* It also points %rbp at the saved value, which OP_STORE cannot say. */
-static void describe_enter(struct insn *insn, const ZydisDecodedOperand *operands, unsigned size)
-{
-	uint64_t nesting = operands[1].imm.value.u % 32;
-
-	set_stack_access(insn, ACCESS_WRITE, RSP, size);
-	insn->immediate -= (int64_t)(operands[0].imm.value.u + nesting * size);
-}
-
-static void describe_system_call(struct insn *insn, regset arguments)
+static void describe_system_call(struct insn *insn, regset later_arguments)
 {
 	insn->op = OP_SYSTEM_CALL;
-	insn->reads |= arguments;
+	insn->reads |= regset_of(RDI) | regset_of(RSI) | regset_of(RDX) | later_arguments;
 	updates(insn, RAX);
 }
 
-void x86_64_describe_operation(const struct decoded *decoded, struct insn *insn)
+/* A write to %al or %ax, which no operation can describe. */
+static bool keeps_part_of_result(enum action action, const struct operands *operands)
 {
-	const ZydisDecodedInstruction *instruction = &decoded->instruction;
-	const ZydisDecodedOperand *first = &decoded->operands[0];
-	const regset shared_arguments = regset_of(RDI) | regset_of(RSI) | regset_of(RDX);
-	unsigned size = instruction->operand_width / 8;
+	return operands->size < 4 && action >= FIRST_DATA_ACTION && operands->writes_first &&
+	       operands->first != REG_MEMORY;
+}
 
-	switch (instruction->mnemonic) {
-	case ZYDIS_MNEMONIC_NOP:
-		insn->op = x86_64_is_padding_nop(instruction) ? OP_NOP : OP_OTHER;
+void x86_64_describe(enum action action, const struct operands *operands, struct insn *insn)
+{
+	switch (keeps_part_of_result(action, operands) ? DO_OTHER : action) {
+	case DO_OTHER:
 		break;
-	case ZYDIS_MNEMONIC_ENDBR64:
+	case DO_NOP:
+		insn->op = OP_NOP;
+		break;
+	case DO_ENDBR:
 		insn->op = OP_PAD;
 		insn->pad = LANDS_CALL | LANDS_JUMP;
 		break;
-	case ZYDIS_MNEMONIC_INCSSPD:
-	case ZYDIS_MNEMONIC_INCSSPQ:
-	case ZYDIS_MNEMONIC_RSTORSSP:
+	case DO_SHADOW_STACK:
 		insn->op = OP_SHADOW_STACK;
 		break;
-	case ZYDIS_MNEMONIC_PUSH:
-		describe_push(insn, place_of(first), size);
+	case DO_PUSH:
+		describe_push(insn, operands->first, operands->size);
 		break;
-	case ZYDIS_MNEMONIC_PUSHF:
-	case ZYDIS_MNEMONIC_PUSHFQ:
-		describe_push(insn, REG_NONE, size);
+	case DO_POP:
+		describe_pop(insn, operands->first, RSP, operands->size);
 		break;
-	case ZYDIS_MNEMONIC_POP:
-		describe_pop(insn, place_of(first), RSP, size);
-		break;
-	case ZYDIS_MNEMONIC_POPF:
-	case ZYDIS_MNEMONIC_POPFQ:
-		describe_pop(insn, REG_NONE, RSP, size);
-		break;
-	case ZYDIS_MNEMONIC_LEAVE:
+	case DO_LEAVE:
 		insn->reads = 0;
-		describe_pop(insn, RBP, RBP, size);
+		writes(insn, RBP);
+		describe_pop(insn, RBP, RBP, operands->size);
 		break;
-	case ZYDIS_MNEMONIC_ENTER:
-		describe_enter(insn, decoded->operands, size);
+	case DO_ENTER: /* it also points %rbp at the saved value, which OP_STORE cannot say */
+		describe_push(insn, REG_NONE, operands->size);
+		insn->immediate -= operands->immediate;
 		break;
-	case ZYDIS_MNEMONIC_SYSCALL:
-		describe_system_call(insn, shared_arguments | regset_of(R10) | regset_of(R8) | regset_of(R9));
+	case DO_SYSCALL:
+		describe_system_call(insn, regset_of(R10) | regset_of(R8) | regset_of(R9));
 		break;
-	case ZYDIS_MNEMONIC_INT:
-		if (first->imm.value.u == 0x80)
-			describe_system_call(insn, shared_arguments | regset_of(RBX) | regset_of(RCX) |
-							   regset_of(RBP));
+	case DO_INT_80:
+		describe_system_call(insn, regset_of(RBX) | regset_of(RCX) | regset_of(RBP));
 		break;
-	default:
-		if (instruction->operand_count > 0 && is_describable(decoded))
-			describe_data(insn, decoded);
+	case DO_DIRECT_TRANSFER:
+		insn->immediate = (int64_t)(insn_end(insn) + operands->immediate);
+		insn->condition = insn->flow == FLOW_BRANCH ? operands->condition : COND_OTHER;
+		break;
+	case DO_INDIRECT_TRANSFER:
+		insn->target_reg = operands->first;
+		break;
+	case DO_STOP:
+		insn->immediate = operands->immediate;
+		break;
+	case DO_MOVE:
+		describe_move(insn, operands, false);
+		break;
+	case DO_MOVE_SIGNED:
+		describe_move(insn, operands, true);
+		break;
+	case DO_CMOV:
+		set_operation(insn, OP_SELECT, operands, operands->second);
+		insn->src2 = operands->first;
+		insn->condition = operands->condition;
+		break;
+	case DO_LEA:
+		describe_lea(insn, operands);
+		break;
+	case DO_ADD:
+		describe_binary(insn, OP_ADD, operands);
+		break;
+	case DO_SUB:
+		describe_difference(insn, OP_SUB, operands);
+		break;
+	case DO_COMPARE:
+		describe_binary(insn, OP_SUB, operands);
+		break;
+	case DO_AND:
+		describe_binary(insn, OP_AND, operands);
+		break;
+	case DO_OR:
+		describe_binary(insn, OP_OR, operands);
+		break;
+	case DO_XOR:
+		describe_difference(insn, OP_XOR, operands);
+		break;
+	case DO_INC:
+	case DO_DEC: /* not OP_SUB: it leaves the carry flag as it was */
+		set_operation(insn, OP_ADD, operands, operands->first);
+		insn->immediate = action == DO_INC ? 1 : -1;
+		break;
+	case DO_NEG:
+		set_operation(insn, OP_SUB, operands, REG_NONE);
+		insn->src2 = operands->first;
+		break;
+	case DO_SHL:
+		describe_shift(insn, OP_COPY, operands);
+		break;
+	case DO_SHR:
+		describe_shift(insn, OP_SHIFT_RIGHT, operands);
+		break;
+	case DO_IMUL:
+		describe_binary(insn, OP_MULTIPLY, operands);
+		break;
+	case DO_IMUL_BY_CONSTANT:
+		set_operation(insn, OP_MULTIPLY, operands, operands->second);
+		insn->immediate = operands->immediate;
+		break;
+	case DO_DIV:
+		describe_divide(insn, operands);
 		break;
 	}
 }

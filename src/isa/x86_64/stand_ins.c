@@ -3,8 +3,9 @@
  * The record does not track vector registers, so an older instruction with the same kinds of operand
  * can stand in for each.
  */
+#include "isa/x86_64/stand_ins.h"
+
 #include "base/util.h"
-#include "isa/x86_64/x86_64.h"
 
 #include <string.h>
 

@@ -97,7 +97,6 @@ int main(int argc, char **argv)
 	}
 	for (size_t i = 0; i < ARRAY_LENGTH(timings); i++)
 		printf("%f\n", 1e9 * timings[i].ticks / CLOCKS_PER_SEC / timings[i].instructions);
-	printf("%f\n", (double)timings[0].ticks / CLOCKS_PER_SEC);
 	llvm_oracle_destroy(subject.llvm);
 	return 0;
 }

@@ -71,6 +71,12 @@ def measure(command: Command, runs: int = 3, statuses: Sequence[int] = (0,)) -> 
     return median_cost([measure_once(command, statuses) for _ in range(runs)])
 
 
+def with_range(figures: Sequence[float], form: str = "{:.2f}") -> str:
+    """The median, then the least and the greatest."""
+    middle, least, most = (form.format(pick(figures)) for pick in (statistics.median, min, max))
+    return f"{middle} ({least} to {most})"
+
+
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Prints Markdown, ready for the docs."""
     print(f"\n### {title}\n")

@@ -6,7 +6,6 @@ from operator import attrgetter
 from pathlib import Path
 from statistics import median
 
-from bench.areas.decoder import MACHINES, build_timer, time_decoders
 from bench.measure import (ELFVET, Command, Cost, corpus, measure, measure_once, on_one_core, print_table,
                            run_timed)
 
@@ -75,13 +74,6 @@ def show_scaling(files: dict[str, Path]) -> None:
     print_table("All default checks", header, rows)
 
 
-def compare_with_zydis(library: Path) -> None:
-    zydis_seconds = time_decoders(build_timer(), MACHINES["amd64"][0], library)[-1]
-    seconds = measure([ELFVET, "audit", "-j1", library], statuses=(0, 1)).cpu_seconds
-    print_table("amd64 libLLVM, CPU seconds", ["Zydis, decoding only", "elfvet, all checks", "Ratio"],
-                [[f"{zydis_seconds:.2f}", f"{seconds:.2f}", f"{seconds / zydis_seconds:.1f}"]])
-
-
 def main() -> None:
     root = corpus("cpu", "large")
     arm64 = root / "arm64/usr/lib/aarch64-linux-gnu"
@@ -92,4 +84,3 @@ def main() -> None:
         "arm64 libLLVM": arm64 / "libLLVM.so.19.1",
         "amd64 libLLVM": amd64 / "libLLVM.so.19.1",
     })
-    compare_with_zydis(amd64 / "libLLVM.so.19.1")

@@ -2,10 +2,12 @@
 
 import subprocess
 from pathlib import Path
+from statistics import median
 
-from bench.measure import ROOT, WORK, Command, corpus, print_table
+from bench.measure import ROOT, WORK, Command, corpus, print_table, with_range
 
 MACHINES = {"arm64": ("183", "LLVM 22"), "amd64": ("62", "Zydis")}
+ROUNDS = 3
 LIBRARIES = ["libcrypto.so.3", "libLLVM.so.19.1"]
 
 
@@ -23,22 +25,33 @@ def build_timer() -> Path:
     return timer
 
 
-def time_decoders(timer: Path, machine: str, library: Path) -> list[float]:
-    """Nanoseconds per instruction of the peer, `decode` and `outline`; then the peer's seconds in all."""
+def speed_row(timer: Path, architecture: str, library: Path) -> list[str]:
+    machine, peer_name = MACHINES[architecture]
     code = WORK / "decoder.text"
     output_of(["llvm-objcopy-22", "-O", "binary", "-j", ".text", library, code])
-    return [float(figure) for figure in output_of([timer, machine, code])]
+    runs = [[float(figure) for figure in output_of([timer, machine, code])] for _ in range(ROUNDS)]
+    peer, decode, outline = (median(figures) for figures in zip(*runs))
+    return [f"{architecture} {library.name}", f"{decode:.1f}", f"{outline:.1f}", f"{peer:.1f} ({peer_name})",
+            with_range([run[1] / run[0] for run in runs])]
+
+
+def compare_with_zydis(folder: Path) -> None:
+    program = WORK / "decoder_agreement"
+    output_of(["gcc", "-O2", "-I", ROOT / "src", ROOT / "bench/decoder_agreement.c", ROOT / "build/libcore.a",
+               "-lZydis", "-lelf", "-lz", "-lzstd", "-o", program])
+    files = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
+    instructions, differences = map(int, output_of([program, *files]))
+    print_table("The x86-64 table of forms, held against Zydis on the corpus", ["Instructions", "Different"],
+                [[f"{instructions:,}", f"{differences:,}"]])
+    if differences:
+        raise SystemExit("the table of forms disagrees with Zydis")
 
 
 def main() -> None:
     folder = corpus("cpu", "large")
     timer = build_timer()
-    rows = []
-    for architecture, (machine, peer_name) in MACHINES.items():
-        for name in LIBRARIES:
-            library = next((folder / architecture / "usr/lib").glob(f"*/{name}"))
-            peer, decode, outline, _ = time_decoders(timer, machine, library)
-            rows.append([f"{architecture} {name}", f"{decode:.1f}", f"{outline:.1f}",
-                         f"{peer:.1f} ({peer_name})", f"{decode / peer:.2f}"])
     print_table("Decoding, in CPU nanoseconds per instruction",
-                ["Code", "`decode`", "`outline`", "Peer", "`decode` / peer"], rows)
+                ["Code", "`decode`", "`outline`", "Peer", "`decode` / peer"],
+                [speed_row(timer, architecture, next((folder / architecture / "usr/lib").glob(f"*/{name}")))
+                 for architecture in MACHINES for name in LIBRARIES])
+    compare_with_zydis(folder / "amd64")

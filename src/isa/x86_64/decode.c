@@ -62,16 +62,19 @@ static const uint8_t *sizes_for(bool has_16_bit_operands, unsigned rex)
 static int64_t read_signed(const uint8_t *bytes, unsigned size)
 {
 	static const uint64_t sign_bits[] = {[1] = 1 << 7, [2] = 1 << 15, [4] = 1U << 31, [8] = 1ULL << 63};
-	static const uint64_t masks[] = {[1] = UINT8_MAX, [2] = UINT16_MAX, [4] = UINT32_MAX, [8] = UINT64_MAX};
+	static const uint64_t masks[] = {
+		[1] = UINT8_MAX, [2] = UINT16_MAX, [4] = UINT32_MAX, [8] = UINT64_MAX};
 
-	return (int64_t)(((load_unsigned(bytes, 8, false) & masks[size]) ^ sign_bits[size]) - sign_bits[size]);
+	return (int64_t)(((load_unsigned(bytes, 8, false) & masks[size]) ^ sign_bits[size]) -
+			 sign_bits[size]);
 }
 
 /* MAP_COUNT if the prefixes select none. */
 static enum opcode_map map_of(unsigned prefixes, bool is_escaped)
 {
 	static const uint8_t maps[2][PREFIXES_OF_MAP + 1] = {
-		{MAP_ONE_BYTE, MAP_ONE_BYTE, MAP_COUNT, MAP_COUNT, MAP_COUNT, MAP_COUNT, MAP_COUNT, MAP_COUNT},
+		{MAP_ONE_BYTE, MAP_ONE_BYTE, MAP_COUNT, MAP_COUNT, MAP_COUNT, MAP_COUNT, MAP_COUNT,
+		 MAP_COUNT},
 		{MAP_0F, MAP_66_0F, MAP_F3_0F, MAP_COUNT, MAP_F2_0F, MAP_COUNT, MAP_COUNT, MAP_COUNT},
 	};
 
@@ -97,7 +100,8 @@ __attribute__((always_inline)) static inline bool parse(const uint8_t *bytes, si
 							struct encoding *encoding)
 {
 	static const uint8_t prefix_bits[256] = {
-		[0x66] = PREFIX_66, [0xf3] = PREFIX_F3, [0xf2] = PREFIX_F2, [0x64] = PREFIX_FS, [0x2e] = PREFIX_CS,
+		[0x66] = PREFIX_66, [0xf3] = PREFIX_F3, [0xf2] = PREFIX_F2,
+		[0x64] = PREFIX_FS, [0x2e] = PREFIX_CS,
 	};
 	const uint8_t *next = bytes;
 
@@ -122,7 +126,8 @@ __attribute__((always_inline)) static inline bool parse(const uint8_t *bytes, si
 	const struct form *form = &x86_64_forms[map][encoding->opcode];
 
 	encoding->form = form = form->group ? &x86_64_groups[form->group][*next >> 3 & 7] : form;
-	encoding->length = (next - bytes) + parse_addressing(encoding) + encoding->sizes[form->immediate_size];
+	encoding->length =
+		(next - bytes) + parse_addressing(encoding) + encoding->sizes[form->immediate_size];
 
 	unsigned traits = (encoding->has_memory ? HAS_MEMORY : HAS_NO_MEMORY) | HAS_REX * has_rex |
 			  HAS_16_BIT_OPERANDS * has_16_bit_operands |

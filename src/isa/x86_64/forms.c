@@ -10,9 +10,9 @@
 #define NONE NO_FIELD, NO_SIZE
 #define Eb   IN_RM, BYTE
 #define Ew   IN_RM, WORD
+#define Ed   IN_RM, DOUBLEWORD
 #define Eq   IN_RM, QUADWORD
 #define Ev   IN_RM, FULL
-#define Ez   IN_RM, FULL_UP_TO_4
 #define M    IN_RM, NO_SIZE /* an address that is not accessed */
 #define Gb   IN_REG, BYTE
 #define Gv   IN_REG, FULL
@@ -63,6 +63,7 @@
 #define BT       DO_OTHER,            READ,   INSN_WRITES_FLAGS, HAS_MEMORY
 #define MOV      DO_MOVE,             WRITE,  0, 0
 #define MOVSX    DO_MOVE_SIGNED,      WRITE,  0, 0
+#define MOVSXD   DO_MOVE_SIGNED,      WRITE,  0, HAS_16_BIT_OPERANDS
 #define CMOV     DO_CMOV,             UPDATE, INSN_READS_FLAGS, 0
 #define SETCC    DO_OTHER,            WRITE,  INSN_READS_FLAGS, 0
 #define CDQ      DO_OTHER,            WRITE,  0, 0
@@ -151,7 +152,7 @@ const struct form x86_64_forms[MAP_COUNT][256] = {
 		ARITHMETIC(0x20, AND), ARITHMETIC(0x28, SUB), ARITHMETIC(0x30, XOR), ARITHMETIC(0x38, CMP),
 		[0x50 ... 0x57] = F(PUSH, Zq, NONE),
 		[0x58 ... 0x5f] = F(POP, Zq, NONE),
-		[0x63] = F(MOVSX, Gv, Ez),
+		[0x63] = F(MOVSXD, Gv, Ed),
 		[0x68] = F(PUSH, SLOT, NONE, Iz),
 		[0x69] = F(IMUL_BY, Gv, Ev, Iz),
 		[0x6a] = F(PUSH, SLOT, NONE, Ib),

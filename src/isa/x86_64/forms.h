@@ -40,7 +40,7 @@ enum {
 
 struct form {
 	_Alignas(16) uint8_t allowed; /* HAS_*; 0 if the form is not listed */
-	uint8_t group;                /* if not 0, ModRM.reg selects the form in this row of `x86_64_groups` */
+	uint8_t group; /* if not 0, ModRM.reg selects the form in this row of `x86_64_groups` */
 	bool has_modrm;
 	enum action action;
 	enum insn_flow flow;

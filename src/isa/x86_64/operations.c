@@ -23,7 +23,8 @@ static void describe_binary(struct insn *insn, enum insn_op op, const struct ope
 
 	set_operation(insn, op, operands, operands->first);
 	insn->src2 = operands->second;
-	insn->immediate = is_step ? operands->immediate : (int64_t)low_bytes(operands->immediate, insn->width);
+	insn->immediate =
+		is_step ? operands->immediate : (int64_t)low_bytes(operands->immediate, insn->width);
 }
 
 /* xor and sub, which clear a register when given it twice. */

@@ -110,6 +110,7 @@ static void add_entries(struct symbols *symbols, const struct image *image, stru
 							  .name = entry.name,
 							  .type = type,
 							  .binding = GELF_ST_BIND(entry.raw.st_info),
+							  .hidden = !is_visible(&entry.raw),
 							  .exported = can_export && is_visible(&entry.raw),
 						  });
 	}

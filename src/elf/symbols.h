@@ -10,6 +10,7 @@ struct symbol {
 	const char *name;
 	uint8_t type;    /* STT_* */
 	uint8_t binding; /* STB_* */
+	bool hidden;     /* only its own module can name it */
 	bool exported;   /* other modules can take its address */
 };
 

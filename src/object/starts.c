@@ -106,7 +106,8 @@ static void add_entrance(struct object *object, uint64_t address, enum entrance_
 static void add_symbols(struct object *object)
 {
 	vector_for_each (symbol, &object->source->symbols.by_address) {
-		bool is_global = symbol->binding != STB_LOCAL;
+		/* Once a file is linked, it holds all the code that can name a hidden symbol. */
+		bool is_global = object->is_linked ? !symbol->hidden : symbol->binding != STB_LOCAL;
 		struct start start = {
 			.address = symbol->address,
 			.end = symbol->address + symbol->size,

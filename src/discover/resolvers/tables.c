@@ -139,6 +139,7 @@ static uint64_t read_open_table(struct table_reader *reader, struct open_jump *j
 	uint64_t most = MIN(MIN(table->bound.count, MOST_GUESSED_ENTRIES), room);
 	unsigned without_pad = 0;
 	bool expects_pads = false;
+	bool has_parts = tracer->function.parts.count > 0;
 	uint64_t unused = 0;
 	uint64_t count = 0;
 	uint64_t target;
@@ -155,7 +156,7 @@ static uint64_t read_open_table(struct table_reader *reader, struct open_jump *j
 			}
 			/* With block sections, a case that cannot happen is an empty part, where any code may
 			 * start. */
-			if (count > unused && tracer->function.parts.count && room != UINT64_MAX &&
+			if (count > unused && has_parts && room != UINT64_MAX &&
 			    code_at(&object->code, target).size)
 				continue;
 			break;
@@ -165,6 +166,7 @@ static uint64_t read_open_table(struct table_reader *reader, struct open_jump *j
 
 		unsigned pad = code_pad_at(&object->code, target);
 
+		has_parts |= !tracer_is_in_main_part(tracer, target);
 		/* Without a size, the functions that follow look like this one's own code. */
 		if (!tracer->extent.covering && table->holds_pointers && !jump->in_frame &&
 		    pad != (LANDS_JUMP | LANDS_LINKER_JUMP))

@@ -59,6 +59,9 @@ static bool may_carry_program(const struct section *section)
 {
 	static const char *const prefixes[] = {".debug_", ".zdebug_", ".gnu_debugdata", ".eh_frame"};
 
+	/* There is room for a header alone, such as the old one that a rewritten program keeps. */
+	if (section->bytes.size == sizeof(Elf64_Ehdr) && strcmp(section->name, ".ehdr.old") == 0)
+		return false;
 	switch (section->header.sh_type) {
 	case SHT_SYMTAB:
 	case SHT_DYNSYM:

@@ -1,5 +1,6 @@
 /* Decides whether a path goes on after a call or a trap. See tests/discover/aarch64/flow-revived-call.s. */
 #include "discover/diversion.h"
+#include "discover/references.h"
 #include "discover/resolvers/resolvers.h"
 #include "discover/thunks.h"
 
@@ -23,6 +24,27 @@ static bool starts_other_code(const struct tracer *tracer, uint64_t address)
 	return thunk_at(tracer->object, address).flow || ((pad & LANDS_CALL) && !(pad & LANDS_JUMP));
 }
 
+struct escape_search {
+	uint64_t address;
+	bool escapes;
+};
+
+static void note_escape(void *context, const struct reference *reference)
+{
+	struct escape_search *search = context;
+
+	search->escapes |= reference->kind == REFERENCE_ESCAPES && reference->target == search->address;
+}
+
+/* glibc's _start passes on the address of a wrapper for main, which lies behind its call of abort(). */
+static bool is_passed_on(const struct tracer *tracer, uint64_t address)
+{
+	struct escape_search search = {.address = address};
+
+	references_find(&tracer->function, true, note_escape, &search);
+	return search.escapes;
+}
+
 /*
  * A compiler emits code after a call only if it thinks that the call returns, and the kernel's WARN() goes
  * on after its trap. The earliest goes first, since what it leads to may explain the code after a later one.
@@ -37,6 +59,8 @@ bool resolve_dead_ends(struct tracer *tracer)
 		uint64_t start = tracer_leftover_after(tracer, end.edge.to);
 		bool is_trap = tracer_insn(tracer, end.edge.from)->flow == FLOW_TRAP;
 
+		if (start && end.cause == STOP_PROVEN && is_passed_on(tracer, end.edge.to))
+			continue;
 		if (start && !starts_other_code(tracer, start) && !diversion_covers(tracer->object, start) &&
 		    (!is_trap || claims_allow_jump(&tracer->claims, end.edge.to - 1, start))) {
 			revive(tracer, &end);

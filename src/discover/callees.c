@@ -170,13 +170,15 @@ size_t callee_read_straight(const struct object *object, uint64_t address, unsig
 		count = offset / machine->fixed_length;
 	}
 	for (; count < LONGEST_STRAIGHT_CALLEE && outline.flow == FLOW_NEXT && offset < bytes.size; count++) {
-		outline = machine->outline(bytes.data + offset, bytes.size - offset, address + offset);
-		offset += outline.length;
+		uint64_t next = code_skip_assertion(&object->code, address + offset);
+
+		outline = code_outline(&object->code, next);
+		offset = next - address + outline.length;
 	}
 	if (!(flows >> outline.flow & 1))
 		return 0;
 	for (size_t i = 0; i < count; address = insn_end(&insns[i++]))
-		code_decode(&object->code, address, &insns[i]);
+		code_decode(&object->code, code_skip_assertion(&object->code, address), &insns[i]);
 	return count;
 }
 

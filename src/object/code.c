@@ -180,3 +180,19 @@ unsigned code_pad_at(const struct code *code, uint64_t address)
 
 	return code_decode(code, address, &insn) ? insn.pad : 0;
 }
+
+uint64_t code_skip_assertion(const struct code *code, uint64_t address)
+{
+	struct insn_outline first = code_outline(code, address);
+
+	if (first.flow != FLOW_BRANCH)
+		return address;
+
+	struct insn_outline second = code_outline(code, address + first.length);
+	uint64_t end = address + first.length + second.length;
+	struct insn branch;
+
+	if (second.flow != FLOW_TRAP || !code_decode(code, address, &branch) || insn_target(&branch) != end)
+		return address;
+	return end;
+}

@@ -90,5 +90,11 @@ uint64_t code_skip_padding(const struct code *code, uint64_t address, uint64_t l
 bool code_decode(const struct code *code, uint64_t address, struct insn *insn);
 /* The same, for its length and flow alone. FLOW_UNKNOWN where there is no code. */
 struct insn_outline code_outline(const struct code *code, uint64_t address);
+
+/*
+ * Where the code goes on if `address` holds a branch over one trap, as after an authentication; else
+ * `address`. Such a pair changes no register, and leaves one path.
+ */
+uint64_t code_skip_assertion(const struct code *code, uint64_t address);
 /* The LANDS_* kinds that the instruction at `address` accepts. */
 unsigned code_pad_at(const struct code *code, uint64_t address);

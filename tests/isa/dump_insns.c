@@ -13,9 +13,11 @@ static const char *const flows[] = {
 	"", "jump", "branch", "call", "indirect-jump", "indirect-call", "return", "trap", "unknown",
 };
 static const char *const ops[] = {
-	"",      "nop",  "copy",         "constant", "address",     "insert",      "add",        "sub",
-	"and",   "or",   "xor",          "multiply", "shift-right", "select",      "add-scaled", "load",
-	"store", "sign", "authenticate", "strip",    "pad",         "system-call", "divide",
+	"",       "nop",         "copy",        "constant",     "address",
+	"insert", "add",         "sub",         "and",          "or",
+	"xor",    "multiply",    "shift-right", "select",       "add-scaled",
+	"load",   "store",       "sign",        "authenticate", "strip",
+	"pad",    "system-call", "divide",      "shadow-stack",
 };
 static const char *const extensions[] = {"", "u8", "u16", "u32", "s8", "s16", "s32", "s8-to-32", "s16-to-32"};
 static const char *const conditions[] = {

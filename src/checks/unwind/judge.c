@@ -335,6 +335,17 @@ bool unwind_block_ends_thread(const struct machine *machine, const struct graph 
 	       (last->op == OP_SYSTEM_CALL && system_call_is_final(machine, block_first(graph, block), last));
 }
 
+static bool is_private_and_straight(const struct frame_analysis *frames)
+{
+	const struct function *function = frames->function;
+
+	if (function_has_evidence(function, EVIDENCE_EXPORTED))
+		return false;
+	if (frames->graph->block_count == 1)
+		return !frames->graph->blocks[0].has_call;
+	return callee_may_share_frame(function->program->object, function->address);
+}
+
 struct unwind_subject unwind_subject_of(const struct frame_analysis *frames)
 {
 	const struct program *program = frames->function->program;
@@ -354,8 +365,7 @@ struct unwind_subject unwind_subject_of(const struct frame_analysis *frames)
 
 		/* A register that is handed back changed, and is never saved, is a global variable or a
 		 * result. */
-		if (graph->block_count == 1 && !block->has_call &&
-		    !function_has_evidence(frames->function, EVIDENCE_EXPORTED)) {
+		if (changed && is_private_and_straight(frames)) {
 			preserved &= ~changed;
 		} else if (frames->is_fixed && (changed & ~frames->kept)) {
 			preserved &= ~changed | frames->kept;

@@ -43,3 +43,22 @@ finish reads_through_frame_pointer
 	.data
 	.p2align 3
 	.xword callback
+
+// Clang's -Oz outlines the restoring of a register together with code that signs or checks data pointers.
+local restores_and_signs
+	ldr x19, [sp, #16]
+	pacda x10, x16
+	cmp x9, x10
+	b.eq 1f
+	brk #0xc472
+1:	ret
+finish restores_and_signs
+
+exported restores_in_outlined_routine
+	stp x29, x30, [sp, #-32]!
+	str x19, [sp, #16]
+	mov x19, x8
+	bl restores_and_signs
+	ldp x29, x30, [sp], #32
+	ret
+finish restores_in_outlined_routine

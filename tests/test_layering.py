@@ -15,8 +15,8 @@ LEVELS = {
     "object": 4, "gpu": 4,
     "discover": 5,
     "analysis": 6,
-    "checks": 7, "rewrite": 7,
-    "causes": 8,
+    "checks": 7,
+    "causes": 8, "rewrite": 8,
     "api": 9, "report": 9,
     "cli": 10,
 }
@@ -90,7 +90,7 @@ def test_no_files_of_the_core_call_each_other_in_a_circle():
 def test_the_verifier_shares_nothing_that_encodes_instructions():
     users = [
         path.name for path in (ROOT / "src/rewrite/verify").glob("*.[ch]")
-        if re.search(r'"isa/encoder\.h"|"rewrite/layout/', path.read_text())
+        if re.search(r'"isa/encoder\.h"|"rewrite/(edit|layout|repair)/', path.read_text())
     ]
     assert users == []
 

@@ -165,6 +165,14 @@ static bool stop_path(struct tracer *tracer, const struct run *run, uint32_t ind
 	return false;
 }
 
+/* It returns twice, so GCC puts a pad after the call, although both returns are plain ones. */
+static bool calls_vfork(const struct object *object, const struct insn *insn)
+{
+	const char *name = insn->flow == FLOW_CALL ? callee_name(object, insn_target(insn)) : NULL;
+
+	return name && strcmp(name + strspn(name, "_"), "vfork") == 0;
+}
+
 /* Whether the function ends after this instruction: by its size, or because another starts there. */
 static bool is_last(const struct tracer *tracer, const struct run *run, const struct insn *insn)
 {
@@ -180,7 +188,8 @@ static bool is_last(const struct tracer *tracer, const struct run *run, const st
 	if (run->covering ||
 	    (tracer->function.comebacks.count && vector_last(&tracer->function.comebacks)->address == next))
 		return false;
-	return address_set_has(&program->entries, next) || (code_pad_at(program->code, next) & LANDS_CALL) ||
+	return address_set_has(&program->entries, next) ||
+	       ((code_pad_at(program->code, next) & LANDS_CALL) && !calls_vfork(tracer->object, insn)) ||
 	       sorted_find(SORTED(&tracer->object->stored), next);
 }
 

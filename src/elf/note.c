@@ -88,6 +88,26 @@ struct span note_build_id(const struct image *image)
 	return next_gnu_note(&reader, NT_GNU_BUILD_ID, &note) ? note.description : (struct span){0};
 }
 
+struct span note_properties(const struct image *image)
+{
+	struct note_reader reader = {.image = image};
+	struct note note;
+
+	return next_gnu_note(&reader, NT_GNU_PROPERTY_TYPE_0, &note) ? note.description : (struct span){0};
+}
+
+const struct segment *note_segment_of_properties(const struct image *image)
+{
+	struct span properties = note_properties(image);
+	size_t head = sizeof(Elf64_Nhdr) + sizeof ELF_NOTE_GNU;
+
+	vector_for_each (segment, &image->segments)
+		if (segment->header.p_type == PT_NOTE && segment->bytes.size == head + properties.size &&
+		    segment->bytes.data + head == properties.data)
+			return segment;
+	return NULL;
+}
+
 bool note_next_property(const struct image *image, struct cursor *cursor, uint32_t *type, struct span *value)
 {
 	if (cursor_remaining(cursor) == 0)

@@ -27,6 +27,10 @@ bool note_has_owner(const struct note *note, const char *owner);
 /* Empty when the file has none. */
 struct span note_build_id(const struct image *image);
 
+/* The description of the first NT_GNU_PROPERTY_TYPE_0 note, which is the one that loaders read; or none. */
+struct span note_properties(const struct image *image);
+/* The PT_NOTE that holds that note and no other, or NULL. */
+const struct segment *note_segment_of_properties(const struct image *image);
 /* One entry of a NT_GNU_PROPERTY_TYPE_0 note. `cursor` runs over the note's description. */
 bool note_next_property(const struct image *image, struct cursor *cursor, uint32_t *type, struct span *value);
 /* The value of a GNU property; its data is NULL when the file does not have it. */

@@ -124,6 +124,9 @@ struct machine {
 	/* Whether this FLOW_TRAP is a debugger's breakpoint, after which the program goes on. */
 	bool (*is_breakpoint)(const struct insn *trap);
 
+	/* Whether this instruction, at `bytes`, is one by which compilers build a trampoline on the stack. */
+	bool (*builds_trampoline)(const struct insn *insn, const uint8_t *bytes);
+
 	/* The LANDS_* kind that an indirect jump or call needs at its target; 0 if it needs none. */
 	unsigned (*landing_kind)(const struct insn *branch);
 

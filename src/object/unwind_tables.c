@@ -178,8 +178,7 @@ void unwind_tables_check_index(struct cfi_table *table, const struct image *imag
 	vector_deinit(&entries);
 }
 
-/* A static program hands its table to the unwinder itself, and so did any program long ago. */
-static bool registers_table(const struct image *image)
+bool unwind_tables_are_registered(const struct image *image)
 {
 	struct symbol_entries symbols = symbols_dynamic_entries(image);
 	struct symbol_entry symbol;
@@ -194,5 +193,5 @@ static bool registers_table(const struct image *image)
 bool unwind_tables_are_out_of_reach(const struct cfi_table *table, const struct image *image)
 {
 	return table->fdes.count && table->sections.items[0].format == CFI_EH_FRAME &&
-	       !image_find_segment(image, PT_GNU_EH_FRAME) && !registers_table(image);
+	       !image_find_segment(image, PT_GNU_EH_FRAME) && !unwind_tables_are_registered(image);
 }

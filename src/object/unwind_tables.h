@@ -16,5 +16,8 @@ void unwind_tables_load(struct cfi_table *table, const struct image *image);
  */
 void unwind_tables_check_index(struct cfi_table *table, const struct image *image);
 
+/* A static program hands its table to the unwinder itself, and so did any program long ago. */
+bool unwind_tables_are_registered(const struct image *image);
+
 /* Whether the file has .eh_frame, but nothing leads the running program's unwinder to it. */
 bool unwind_tables_are_out_of_reach(const struct cfi_table *table, const struct image *image);

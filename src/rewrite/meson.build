@@ -1,5 +1,8 @@
 subdir('sframe')
 subdir('slim')
 subdir('profile')
+subdir('edit')
 subdir('layout')
+subdir('survey')
+subdir('repair')
 subdir('verify')

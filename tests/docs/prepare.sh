@@ -204,6 +204,10 @@ optimize)
     ln -s "$CHECKOUT/tools" .
     cc "$CHECKOUT/tests/sframe/fixtures/busy.c" -o program
     ;;
+repair)
+    from_debian busybox:amd64 busybox
+    from_debian ripgrep:arm64 rg
+    ;;
 pauth)
     echo '.type resign, %function; resign: autda x0, x1; pacdb x0, x1; ret' | assemble resign.o
     ;;

@@ -21,7 +21,7 @@ static void rewrite(const struct binary *binary, const struct symbols *symbols)
 					    (struct profile_record){address, address, 1000});
 	if (optimize(&(struct optimize_request){binary, symbols, &profile, NULL, 0}, &output, &summary,
 		     &error))
-		verify_rewrite(&verification, binary, buffer_span(&output));
+		verify_layout(&verification, binary, buffer_span(&output));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

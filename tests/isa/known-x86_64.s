@@ -7,7 +7,7 @@ push -8(%r10)   // width=8 access=write size=8 base=rsp offset=-8 writeback=rsp 
 pushw %ax       // op=store width=2 src=rax access=write size=2 base=rsp offset=-2 writeback=rsp imm=-2 reads=rax,rsp writes=rsp
 pushfq          // width=8 is=reads-flags access=write size=8 base=rsp offset=-8 writeback=rsp imm=-8 reads=rsp writes=rsp
 pop %r15        // op=load width=8 dst=r15 access=read size=8 base=rsp writeback=rsp imm=8 reads=rsp writes=r15,rsp
-pop %rsp        // width=8 access=read,step-unknown size=8 base=rsp writeback=rsp reads=rsp writes=rsp
+pop %rsp        // op=load width=8 dst=rsp access=read,step-unknown size=8 base=rsp writeback=rsp reads=rsp writes=rsp
 popfq           // width=8 is=writes-flags access=read size=8 base=rsp writeback=rsp imm=8 reads=rsp writes=rsp
 leave           // op=load width=8 dst=rbp access=read size=8 base=rbp writeback=rsp imm=8 reads=rbp writes=rbp,rsp
 enter $32, $0   // width=8 access=write size=8 base=rsp offset=-8 writeback=rsp imm=-40 reads=rbp,rsp writes=rbp,rsp

@@ -249,7 +249,8 @@ static bool attempt(struct tracker *tracker, const struct domain *domain)
 	       tracker->bytes_left >= 0;
 }
 
-struct frame_analysis *frame_analyse(const struct function *function, const struct frame *entry)
+static struct frame_analysis *analyse(const struct function *function, const struct frame *entry,
+				      bool forgets_popped)
 {
 	const struct program *program = function->program;
 	struct arena *arena = function->arena;
@@ -263,10 +264,12 @@ struct frame_analysis *frame_analyse(const struct function *function, const stru
 		.analysis = analysis,
 		.arena = arena,
 		.bytes_left = MOST_FRAME_BYTES,
+		.forgets_popped = forgets_popped,
 	};
 
 	analysis->function = function;
 	analysis->graph = graph;
+	analysis->entry = entry;
 	analysis->before = arena_allocate(arena, graph->insn_count, sizeof(struct frame *));
 	if (program->machine->pushes_arguments && function->fde && function->fde->lsda)
 		tracker.pushed_arguments = find_pushed_arguments(program->object, graph, arena);
@@ -278,4 +281,14 @@ struct frame_analysis *frame_analyse(const struct function *function, const stru
 	}
 	tracker.thorough = true;
 	return attempt(&tracker, &refining_domain) ? analysis : NULL;
+}
+
+struct frame_analysis *frame_analyse(const struct function *function, const struct frame *entry)
+{
+	return analyse(function, entry, false);
+}
+
+struct frame_analysis *frame_analyse_strictly(const struct frame_analysis *lenient)
+{
+	return analyse(lenient->function, lenient->entry, true);
 }

@@ -63,6 +63,7 @@ struct frame {
 struct frame_analysis {
 	const struct function *function;
 	const struct graph *graph;
+	const struct frame *entry;
 	const struct frame **before; /* by instruction; never NULL */
 	regset kept; /* callee-saved registers whose entry value goes to the stack, or may be swapped back */
 	bool is_fixed;         /* sp is surely always FRAME_CFA plus a plain offset */
@@ -74,6 +75,12 @@ struct frame *frame_at_call(const struct machine *machine, struct arena *arena);
 
 /* The result lies in the function's arena; it is NULL if that is past the budget of steps or memory. */
 struct frame_analysis *frame_analyse(const struct function *function, const struct frame *entry);
+
+/*
+ * The same again, but a slot is gone once it is popped. A table may go on naming such a slot for a while, but
+ * one that is being written must not come back to it when the stack grows again.
+ */
+struct frame_analysis *frame_analyse_strictly(const struct frame_analysis *lenient);
 
 static inline const struct frame *frame_before(const struct frame_analysis *analysis, const struct insn *insn)
 {

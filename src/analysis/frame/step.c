@@ -292,20 +292,43 @@ static void write_result(struct tracker *tracker, const struct insn *insn)
 
 /* Calls */
 
+/*
+ * Assembly returns through a scratch register only if it knows that its callees leave that alone:
+ *
+ *	mov x15, x30
+ *	blr x5
+ *	ret x15
+ *
+ * See tests/rewrite/repair/aarch64/parked-return.s.
+ */
+static bool is_returned_through(const struct graph *graph, unsigned reg)
+{
+	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++)
+		if (block->exit == BLOCK_RETURNS && block_last(graph, block)->target_reg == reg)
+			return true;
+	return false;
+}
+
 static regset clobbered_by_call(const struct tracker *tracker, const struct insn *call)
 {
 	const struct frame *frame = tracker->frame;
 	const struct graph *graph = tracker->analysis->graph;
 	regset clobbered = frame->known & ~tracker->machine->callee_saved;
-	bool worth_asking = tracker->thorough;
+	regset parked = 0;
 
 	if (tracker->thorough)
 		clobbered &= ~regset_of(frame_probed_size_register(tracker->machine, graph, call));
 	/* Outlined code is called with the return address parked in a scratch register. */
 	regset_for_each (reg, clobbered)
-		worth_asking |= frame_register(frame, reg).base == FRAME_RETURN_ADDRESS;
-	return worth_asking && clobbered ? clobbered & function_call_writes(tracker->function, call)
-					 : clobbered;
+		parked |= frame_register(frame, reg).base == FRAME_RETURN_ADDRESS ? regset_of(reg) : 0;
+	if (!clobbered || !(tracker->thorough || parked))
+		return clobbered;
+
+	regset writes = function_call_writes(tracker->function, call);
+
+	regset_for_each (reg, writes == ~(regset)0 ? parked : 0)
+		writes &= is_returned_through(graph, reg) ? ~regset_of(reg) : ~(regset)0;
+	return clobbered & writes;
 }
 
 unsigned frame_probed_size_register(const struct machine *machine, const struct graph *graph,
@@ -420,8 +443,17 @@ static void note_possible_restores(struct tracker *tracker, const struct insn *i
 	}
 }
 
+static void forget_popped(struct tracker *tracker, struct frame_value old_sp)
+{
+	struct frame_value sp = tracker->frame->registers[tracker->machine->stack_pointer];
+
+	if (frame_value_is_place(sp) && (sp.base != old_sp.base || sp.offset > old_sp.offset))
+		drop_slots(tracker, sp, sp.base == old_sp.base ? old_sp.offset : INT64_MIN, sp.offset);
+}
+
 void tracker_step(struct tracker *tracker, const struct insn *insn)
 {
+	struct frame_value old_sp = tracker->frame->registers[tracker->machine->stack_pointer];
 	regset left = insn->writes;
 
 	if (insn_is_call(insn)) {
@@ -440,4 +472,6 @@ void tracker_step(struct tracker *tracker, const struct insn *insn)
 	}
 	if (left & tracker->frame->known)
 		tracker_forget_registers(tracker, left);
+	if (tracker->forgets_popped)
+		forget_popped(tracker, old_sp);
 }

@@ -37,5 +37,12 @@ void cfi_timeline_deinit(struct cfi_timeline *timeline);
 /* `address` lies within the FDE. */
 const struct cfi_kept_row *cfi_timeline_at(const struct cfi_timeline *timeline, uint64_t address);
 
+/* Where the next row starts; UINT64_MAX after the last. */
+static inline uint64_t cfi_timeline_row_end(const struct cfi_timeline *timeline,
+					    const struct cfi_kept_row *row)
+{
+	return row == vector_last(&timeline->rows) ? UINT64_MAX : row[1].start;
+}
+
 /* Whether two rows unwind alike, wherever they start. */
 bool cfi_kept_row_equal(const struct cfi_kept_row *left, const struct cfi_kept_row *right);

@@ -27,7 +27,7 @@ static bool has_exit(const struct function_audit *audit, const struct frame_anal
 	return false;
 }
 
-static bool claims_frame(const struct function *function)
+bool unwind_claims_frame(const struct function *function)
 {
 	const struct insn *first = function->insns;
 
@@ -97,6 +97,51 @@ static bool report_if_epilogue(struct function_audit *audit, const struct frame_
 }
 
 /*
+ * Assembly that is only jumped to may be handed its return address in a register that it never sets:
+ *
+ *	wrapper:	mov x15, x30
+ *			b shared
+ *	shared:		blr x4
+ *			ret x15
+ *
+ * See tests/rewrite/repair/aarch64/parked-return.s.
+ */
+static unsigned handed_return_register(const struct function_audit *audit)
+{
+	const struct graph *graph = audit->graph;
+	regset returned_through = 0;
+	regset written = 0;
+
+	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
+		written |= block->writes;
+		if (block->exit == BLOCK_RETURNS)
+			returned_through |= regset_of(block_last(graph, block)->target_reg);
+	}
+	if (__builtin_popcountll(returned_through) != 1 ||
+	    returned_through &
+		    (written | audit->machine->callee_saved | regset_of(audit->machine->link_register)) ||
+	    function_has_evidence(audit->function, EVIDENCE_EXPORTED))
+		return REG_NONE;
+	return __builtin_ctzll(returned_through);
+}
+
+static const struct frame_analysis *frames_at_entry(struct function_audit *audit)
+{
+	const struct machine *machine = audit->machine;
+	unsigned reg = machine->link_register == REG_NONE ? REG_NONE : handed_return_register(audit);
+
+	if (reg == REG_NONE)
+		return audit_frames(audit);
+
+	struct frame *frame = frame_at_call(machine, audit->scratch);
+
+	frame->registers[reg] = frame->registers[machine->link_register];
+	frame->registers[machine->link_register] = (struct frame_value){0};
+	frame->known ^= regset_of(reg) | regset_of(machine->link_register);
+	return frame_analyse(audit->function, frame);
+}
+
+/*
  * The exits tell whether the claim is true. Code that is jumped to with a frame in place takes more from the
  * stack than it put there:
  *
@@ -111,12 +156,12 @@ const struct frame_analysis *unwind_choose_frames(struct function_audit *audit, 
 {
 	const struct function *function = audit->function;
 	const struct machine *machine = audit->machine;
-	const struct frame_analysis *called = audit_frames(audit);
+	const struct frame_analysis *called = frames_at_entry(audit);
 
 	*outcome = called ? JUDGED : TOO_COMPLEX;
 	if (!called)
 		return NULL;
-	if (!claims_frame(function) || !row_finder_seek(finder, function->address))
+	if (!unwind_claims_frame(function) || !row_finder_seek(finder, function->address))
 		return report_if_epilogue(audit, called) ? NULL : called;
 
 	const struct cfi_rule *cfa = &finder->rows.row.cfa;

@@ -6,3 +6,6 @@
 /* Gives the frames to hold the rows against. With NULL, `outcome` has what to make of the function. */
 const struct frame_analysis *unwind_choose_frames(struct function_audit *audit, struct row_finder *finder,
 						  struct outcome *outcome);
+
+/* Whether the table says that the function starts with a frame in place. */
+bool unwind_claims_frame(const struct function *function);

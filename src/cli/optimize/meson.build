@@ -1,5 +1,7 @@
 program_sources += files(
   'commands.c',
   'optimize.c',
+  'repair.c',
+  'skip.c',
   'verify.c',
 )

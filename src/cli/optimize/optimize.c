@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "cli/elf_file.h"
+#include "cli/optimize/skip.h"
 #include "cli/output.h"
 #include "input/text_file.h"
 
@@ -19,23 +20,17 @@ static const struct option_spec option_profiled_as = {
 	.help = "the file's name when perf recorded it, if it was another",
 };
 
-static const struct option_spec option_skip = {
-	.name = "skip",
-	.argument = "FUNCTION",
-	.help = "leave this function alone (a symbol or an 0x address; repeatable)",
-};
-
 struct inputs {
 	struct elf_file file;
 	struct binary binary;
 	struct symbols symbols;
 	struct profile profile;
-	VECTOR(uint64_t) skipped;
+	struct addresses skipped;
 };
 
 static void inputs_deinit(struct inputs *inputs)
 {
-	vector_deinit(&inputs->skipped);
+	vector_deinit(&inputs->skipped.list);
 	profile_deinit(&inputs->profile);
 	symbols_deinit(&inputs->symbols);
 	binary_close(&inputs->binary);
@@ -48,20 +43,6 @@ static bool open_binary(struct inputs *inputs, struct error *error)
 		return false;
 	symbols_load(&inputs->symbols, &inputs->file.image);
 	return optimize_check_file(&inputs->binary, &inputs->symbols, error);
-}
-
-static bool skip_function(struct inputs *inputs, const char *name)
-{
-	size_t before = inputs->skipped.count;
-	char *end;
-	uint64_t address = strtoull(name, &end, 16);
-
-	if (string_starts_with(name, "0x") && !*end && cfi_table_find(&inputs->binary.table, address))
-		vector_push(&inputs->skipped, address);
-	vector_for_each (symbol, &inputs->symbols.by_address)
-		if (strcmp(symbol->name, name) == 0)
-			vector_push(&inputs->skipped, symbol->address);
-	return inputs->skipped.count > before;
 }
 
 static bool add_profile(struct inputs *inputs, const struct invocation *invocation, const char *profile_path,
@@ -89,13 +70,13 @@ static enum exit_code rewrite(const struct invocation *invocation, const struct 
 	CLEANUP(optimize_summary_deinit) struct optimize_summary summary = {0};
 	CLEANUP(verification_deinit) struct verification verification = {0};
 	struct optimize_request request = {&inputs->binary, &inputs->symbols, &inputs->profile,
-					   inputs->skipped.items, inputs->skipped.count};
+					   inputs->skipped.list.items, inputs->skipped.list.count};
 	const char *path = invocation_value(invocation, &option_output_file);
 	struct error error;
 
 	if (!optimize(&request, &result, &summary, &error))
 		return cli_fail("%s: %s", inputs->file.path, error.message);
-	verify_rewrite(&verification, &inputs->binary, buffer_span(&result));
+	verify_layout(&verification, &inputs->binary, buffer_span(&result));
 	if (verification.faults.count)
 		cli_warn("%s was not written, because the rewrite failed verification", path);
 	else if (!output_write_file(invocation, path, inputs->file.mapping.mode, buffer_span(&result)))
@@ -133,10 +114,8 @@ static enum exit_code run(const struct invocation *invocation)
 		return EXIT_TROUBLE;
 	if (!open_binary(&inputs, &error))
 		return cli_fail("%s: %s", inputs.file.path, error.message);
-	vector_for_each (option, &invocation->options)
-		if (option->spec == &option_skip && !skip_function(&inputs, option->value))
-			return cli_fail("%s: --skip: there is no function '%s'", inputs.file.path,
-					option->value);
+	if (!skipped_functions_read(&inputs.skipped, invocation, &inputs.binary, &inputs.symbols, true))
+		return EXIT_TROUBLE;
 	vector_for_each (option, &invocation->options)
 		if (option->spec == &option_profile &&
 		    !add_profile(&inputs, invocation, option->value, &error))

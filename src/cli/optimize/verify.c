@@ -40,7 +40,7 @@ static enum exit_code run(const struct invocation *invocation)
 const struct command command_verify = {
 	.name = "verify",
 	.operands = "OLD NEW",
-	.summary = "check that NEW, written by optimize, runs and unwinds as OLD does",
+	.summary = "check that NEW, written by optimize or repair, is a faithful rewrite of OLD",
 	.min_operands = 2,
 	.max_operands = 2,
 	.options = (const struct option_spec *const[]){&option_output, NULL},

@@ -6,6 +6,7 @@
 
 enum {
 	LARGEST_PAGE = 16 << 20,
+	STACK_ALIGNMENT = 16,
 	SPARE_HEADERS = 64, /* more sections or segments than any caller adds */
 };
 
@@ -194,18 +195,34 @@ size_t append_section(struct appender *copy, const struct new_section *section)
 	return index;
 }
 
-void append_describe(struct appender *copy, uint32_t segment_type, size_t section_index)
+void append_describe_instead(struct appender *copy, uint32_t segment_type, size_t section_index,
+			     const struct segment *old)
 {
 	const GElf_Shdr *section = &copy->sections.items[section_index].header;
 	GElf_Phdr described = segment_over(section, segment_type, section->sh_addralign);
 
-	for (size_t i = 0; i < copy->segments.count; i++) {
-		if (copy->segments.items[i].p_type == segment_type) {
-			copy->segments.items[i] = described;
+	vector_for_each (segment, &copy->segments) {
+		if (old && memcmp(segment, &old->header, sizeof *segment) == 0) {
+			*segment = described;
 			return;
 		}
 	}
 	vector_push(&copy->segments, described);
+}
+
+void append_describe(struct appender *copy, uint32_t segment_type, size_t section_index)
+{
+	append_describe_instead(copy, segment_type, section_index,
+				image_find_segment(copy->image, segment_type));
+}
+
+void append_set_stack_flags(struct appender *copy, uint32_t flags)
+{
+	if (!image_find_segment(copy->image, PT_GNU_STACK))
+		vector_push(&copy->segments, (GElf_Phdr){.p_type = PT_GNU_STACK, .p_align = STACK_ALIGNMENT});
+	vector_for_each (segment, &copy->segments)
+		if (segment->p_type == PT_GNU_STACK)
+			segment->p_flags = flags;
 }
 
 uint8_t *append_bytes_at(struct appender *copy, uint64_t address, size_t size)

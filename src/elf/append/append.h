@@ -83,6 +83,13 @@ size_t append_section(struct appender *copy, const struct new_section *section);
 /* Points the program header of this type at a loaded section; adds the header if there is none. */
 void append_describe(struct appender *copy, uint32_t segment_type, size_t section_index);
 
+/* The same for a type of which there can be many: it replaces `old`, or adds a header if that is NULL. */
+void append_describe_instead(struct appender *copy, uint32_t segment_type, size_t section_index,
+			     const struct segment *old);
+
+/* Sets the PF_* flags of PT_GNU_STACK; adds the header if there is none. */
+void append_set_stack_flags(struct appender *copy, uint32_t flags);
+
 /*
  * The copy's `size` bytes at an old or new address, to be changed; NULL if the file has none there.
  * The pointer holds until the next call that adds a section.

@@ -130,8 +130,11 @@ static void evict(struct appender *copy, size_t index)
 	GElf_Shdr *header = &copy->sections.items[index].header;
 	uint64_t dynamic = image_find_segment(image, PT_DYNAMIC)->header.p_offset;
 	int64_t tag = tag_of(image, section);
+	/* The caller may have changed the copy's bytes, which move when the file grows. */
+	AUTO_FREE uint8_t *bytes =
+		memory_copy(copy->file.bytes.items + header->sh_offset, section->bytes.size);
 
-	append_load(copy, header, section->bytes);
+	append_load(copy, header, (struct span){bytes, section->bytes.size});
 	for (size_t i = 0; i < image->dynamic.count; i++)
 		if (image->dynamic.items[i].d_tag == tag)
 			buffer_patch(&copy->file, dynamic + i * sizeof(Elf64_Dyn) + offsetof(Elf64_Dyn, d_un),

@@ -62,6 +62,12 @@ static bool is_breakpoint(const struct insn *trap)
 	return trap->immediate == 0xf000;
 }
 
+/* `ic ivau`, without which the processor need not see code that was just written. */
+static bool builds_trampoline(const struct insn *insn, const uint8_t *bytes)
+{
+	return insn->flow == FLOW_NEXT && (read_word(bytes) & ~0x1fU) == 0xd50b7520;
+}
+
 static unsigned landing_kind(const struct insn *branch)
 {
 	if (branch->flow == FLOW_INDIRECT_CALL)
@@ -142,6 +148,7 @@ const struct machine machine_aarch64 = {
 	.number_fields = number_fields,
 	.padding_length = padding_length,
 	.is_breakpoint = is_breakpoint,
+	.builds_trampoline = builds_trampoline,
 	.landing_kind = landing_kind,
 	.register_name = register_name,
 	.register_from_dwarf = register_from_dwarf,

@@ -39,6 +39,7 @@ const struct abi abi_x86_64 = {
 	.dynamic_relocations = dynamic_relocations,
 	.registers = registers,
 	.return_address_column = 16,
+	.pc_column = 16,
 	.llvm = {"X86", "x86_64-linux-gnu", ""},
 	.loading.default_stack = DEFAULT_STACK_EXECUTABLE_WITH_GLIBC,
 	.loading.largest_page = 4096,

@@ -34,6 +34,21 @@ static bool is_breakpoint(const struct insn *trap)
 	return trap->immediate == BREAKPOINT_VECTOR;
 }
 
+/* It holds the opcode of `movabs $chain, %r10`, or the whole `jmp *%r11`, as a constant. */
+static bool builds_trampoline(const struct insn *insn, const uint8_t *bytes)
+{
+	static const uint8_t load_chain[] = {0x49, 0xba};
+	static const uint8_t jump[] = {0x49, 0xff, 0xe3};
+
+	if (insn->op != OP_CONSTANT && (insn->op != OP_STORE || insn->src != REG_NONE))
+		return false;
+	return memmem(bytes + 1, insn->length - 1, jump, sizeof jump) ||
+	       (insn->width == sizeof load_chain &&
+		memcmp(bytes + insn->length - sizeof load_chain, load_chain, sizeof load_chain) == 0) ||
+	       (insn->op == OP_CONSTANT && insn->width == sizeof(uint32_t) &&
+		(int16_t)insn->immediate == (int32_t)insn->immediate && (uint16_t)insn->immediate == 0xba49);
+}
+
 static unsigned landing_kind(const struct insn *branch)
 {
 	if (branch->attributes & INSN_UNTRACKED)
@@ -104,6 +119,7 @@ const struct machine machine_x86_64 = {
 	.padding_length = x86_64_padding_length,
 	.scan_addresses = scan_addresses,
 	.is_breakpoint = is_breakpoint,
+	.builds_trampoline = builds_trampoline,
 	.landing_kind = landing_kind,
 	.register_name = register_name,
 	.register_from_dwarf = register_from_dwarf,

@@ -135,7 +135,8 @@ static void describe_pop(struct insn *insn, unsigned reg, unsigned base, unsigne
 	if (reg == RSP) {
 		insn->memory.kind |= ACCESS_STEP_UNKNOWN;
 		insn->immediate = 0;
-	} else if (reg < GENERAL_COUNT && size == 8) {
+	}
+	if (reg < GENERAL_COUNT && size == 8) {
 		insn->op = OP_LOAD;
 		insn->dst = reg;
 	}

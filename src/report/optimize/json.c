@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "report/optimize/optimize.h"
+#include "report/repair/additions.h"
 
 static json_t *json_size(uint64_t value)
 {
@@ -14,11 +15,13 @@ static json_t *function_name(const struct optimize_report *report, uint64_t addr
 	return json_text(symbol ? symbol->name : NULL);
 }
 
-static void write_verification(struct json_stream *json, const struct verification *verification)
+void verification_write_json(struct json_stream *json, const struct verification *verification)
 {
 	json_stream_value(json, "verified", json_boolean(verification->faults.count == 0));
 	json_stream_value(json, "patches", json_size(verification->patches));
 	json_stream_value(json, "instructions", json_size(verification->instructions));
+	if (verification->is_repair)
+		json_stream_value(json, "additions", repair_additions_json(&verification->additions));
 	json_stream_array(json, "faults");
 	vector_for_each (fault, &verification->faults)
 		json_stream_value(json, NULL,
@@ -37,7 +40,7 @@ void verification_report_json(FILE *stream, const char *old_path, const char *ne
 	json_stream_begin(&json, stream);
 	json_stream_value(&json, "old", json_text(old_path));
 	json_stream_value(&json, "new", json_text(new_path));
-	write_verification(&json, verification);
+	verification_write_json(&json, verification);
 	json_stream_end(&json);
 }
 
@@ -82,7 +85,7 @@ void optimize_report_json(FILE *stream, const struct optimize_report *report)
 	json_stream_value(&json, "functions_moved", json_size(summary->moved.count));
 	json_stream_value(&json, "blocks_moved", json_size(summary->blocks));
 	json_stream_value(&json, "bytes_moved", json_size(summary->code_bytes));
-	write_verification(&json, report->verification);
+	verification_write_json(&json, report->verification);
 	write_functions(&json, report);
 	json_stream_end(&json);
 }

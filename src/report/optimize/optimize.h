@@ -1,6 +1,7 @@
 /* The summary of `optimize` and the verdict of `verify`, as text and as JSON. */
 #pragma once
 
+#include "report/json.h"
 #include "report/terminal.h"
 #include "rewrite/layout/optimize.h"
 #include "rewrite/verify/verify.h"
@@ -23,3 +24,5 @@ void verification_report_text(FILE *stream, const struct palette *palette, const
 			      const struct verification *verification);
 void verification_report_json(FILE *stream, const char *old_path, const char *new_path,
 			      const struct verification *verification);
+/* The verdict's members alone, for the reports of the commands that verify what they write. */
+void verification_write_json(struct json_stream *json, const struct verification *verification);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "report/optimize/optimize.h"
+#include "report/repair/additions.h"
 
 #include <inttypes.h>
 
@@ -56,6 +57,12 @@ void verification_report_text(FILE *stream, const struct palette *palette, const
 		return;
 	}
 	write_path(stream, palette, path);
+	if (verification->is_repair) {
+		fprintf(stream, ": %sverified%s: ", palette->good, palette->reset);
+		repair_write_additions(stream, &verification->additions);
+		fputc('\n', stream);
+		return;
+	}
 	fprintf(stream, ": %sverified%s: %zu copied instruction%s, reached from %zu patch%s\n", palette->good,
 		palette->reset, verification->instructions, plural(verification->instructions),
 		verification->patches, verification->patches == 1 ? "" : "es");

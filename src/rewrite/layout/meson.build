@@ -11,7 +11,6 @@ tool_sources += files(
   'pins.c',
   'plan.c',
   'reason.c',
-  'refusals.c',
   'select.c',
   'summary.c',
   'tables.c',

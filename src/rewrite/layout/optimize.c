@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "rewrite/edit/refusals.h"
 #include "rewrite/layout/plan.h"
 
 enum {
@@ -87,7 +88,7 @@ static size_t append_code(const struct plan *plan, struct appender *copy)
 		buffer_integer(&code, WORD_SIZE, *word);
 
 	struct new_section section = {
-		.name = CODE_SECTION_NAME,
+		.name = LAYOUT_CODE_SECTION,
 		.type = SHT_PROGBITS,
 		.flags = SHF_ALLOC | SHF_EXECINSTR,
 		.alignment = CODE_ALIGNMENT,
@@ -137,6 +138,17 @@ static void plan_deinit(struct plan *plan)
 	vector_deinit(&plan->order);
 	vector_deinit(&plan->words);
 	vector_deinit(&plan->origins);
+}
+
+bool optimize_check_file(const struct binary *binary, const struct symbols *symbols, struct error *error)
+{
+	if (!binary->recognizer)
+		return error_set(error, "the code is for %s; only " ABI_REWRITTEN_MACHINES " is supported",
+				 image_machine_name(binary->image));
+	if (!rewrite_check_file(binary->image, symbols, error))
+		return false;
+	return binary->table.fdes.count ||
+	       error_set(error, "cannot be rewritten: it has no .eh_frame to say where its functions are");
 }
 
 bool optimize(const struct optimize_request *request, struct buffer *output, struct optimize_summary *summary,

@@ -8,7 +8,6 @@
 #include "rewrite/layout/optimize.h"
 
 #define NO_BLOCK UINT32_MAX
-#define CODE_SECTION_NAME ".text.elfvet"
 
 /*
  * Straight code with its counts. Unlike the blocks of flow/graph.h, these cover every byte of an FDE,

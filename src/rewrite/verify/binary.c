@@ -12,8 +12,8 @@ static bool check_kind(const struct image *image, struct error *error)
 		return error_set(error, "not an executable or a shared object");
 	if (image->debug_only)
 		return error_set(error, "debug information only");
-	if (!image_abi(image)->recognizer)
-		return error_set(error, "the code is for %s; only " ABI_REWRITTEN_MACHINES " is supported",
+	if (!machine_find(image->header.e_machine))
+		return error_set(error, "the code is for %s, which is not supported",
 				 image_machine_name(image));
 	if (image->big_endian || image->pointer_size != 8)
 		return error_set(error, "only 64-bit little-endian files are supported");
@@ -96,6 +96,15 @@ void binary_close(struct binary *binary)
 	cfi_table_deinit(&binary->table);
 }
 
+const struct cfi_section *binary_registered_table(const struct binary *binary)
+{
+	const struct cfi_table *table = &binary->table;
+
+	return table->fdes.count && unwind_tables_are_registered(binary->image)
+		       ? cfi_fde_section(table, table->fdes.items)
+		       : NULL;
+}
+
 bool binary_is_fixed_at(const struct binary *binary, uint64_t address)
 {
 	const struct region *region = image_region_at(binary->image, address);
@@ -133,14 +142,15 @@ void binary_decode(const struct binary *binary, uint64_t address, struct insn *i
 
 bool unwinding_load(struct unwinding *unwinding, const struct binary *binary, const struct cfi_fde *fde)
 {
+	unsigned alignment = binary->machine->insn_alignment;
 	struct cfi_lsda lsda;
 
 	unwinding->handlers.sites.count = 0;
-	if (!cfi_timeline_load(&unwinding->timeline, binary->scratch, &binary->table, fde, WORD_SIZE))
+	if (!cfi_timeline_load(&unwinding->timeline, binary->scratch, &binary->table, fde, alignment))
 		return false;
 	return !fde->lsda ||
 	       (cfi_lsda_open(&lsda, &binary->table, fde, image_bytes_at(binary->image, fde->lsda)) &&
-		cfi_handlers_load(&unwinding->handlers, &lsda, WORD_SIZE,
+		cfi_handlers_load(&unwinding->handlers, &lsda, alignment,
 				  binary_is_fixed_at(binary, fde->lsda)));
 }
 

@@ -7,20 +7,27 @@
 #include "isa/machine.h"
 #include "isa/recognizer.h"
 
+/* The sections that hold added code. */
+#define LAYOUT_CODE_SECTION ".text.elfvet"
+#define REPAIR_CODE_SECTION ".text.repair"
+
 struct binary {
 	const struct image *image;
 	const struct machine *machine;
-	const struct recognizer *recognizer;
-	struct cfi_table table; /* .eh_frame alone: that is what running programs unwind with */
+	const struct recognizer *recognizer; /* NULL on a machine whose code cannot be changed */
+	struct cfi_table table;              /* .eh_frame alone: that is what running programs unwind with */
 	struct cfi_rows *scratch;
 };
 
 /*
- * Fails unless the image is a little-endian executable or shared object, for a machine that can be
- * rewritten, whose unwind table is sound and agrees with its index. Call binary_close() whatever the result.
+ * Fails unless the image is a little-endian executable or shared object, for a machine whose code can be
+ * read, whose unwind table is sound and agrees with its index. Call binary_close() whatever the result.
  */
 bool binary_open(struct binary *binary, const struct image *image, struct error *error);
 void binary_close(struct binary *binary);
+
+/* .eh_frame, if the program hands it to the unwinder itself, and so would not see a new one; else NULL. */
+const struct cfi_section *binary_registered_table(const struct binary *binary);
 
 /* Whether no loader changes the pointers that are stored at this address. */
 bool binary_is_fixed_at(const struct binary *binary, uint64_t address);

@@ -179,6 +179,7 @@ void verify_contents(struct verifier *verifier)
 	for (uint64_t address = 0; (address = append_next_elf_header(verifier->old->image, address));)
 		check_old_elf_header(&comparison, address);
 	check_dynamic(&comparison);
+	vector_push(&comparison.rewritten, verifier_cleared_table(verifier));
 	vector_for_each (region, &verifier->old->image->regions)
 		compare_region(&comparison, region);
 	verifier->verification->patches = verifier->patches.count;

@@ -40,7 +40,8 @@ static bool is_retired(const struct section *old, const struct section *new)
 {
 	return string_starts_with(new->name, old->name) &&
 	       strcmp(new->name + strlen(old->name), ".old") == 0 &&
-	       (string_starts_with(old->name, ".eh_frame") || strcmp(old->name, ".sframe") == 0);
+	       (string_starts_with(old->name, ".eh_frame") || strcmp(old->name, ".sframe") == 0 ||
+		strcmp(old->name, NOTE_GNU_PROPERTY_SECTION_NAME) == 0);
 }
 
 static bool may_grow(const struct section *section)

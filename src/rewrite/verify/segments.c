@@ -50,19 +50,12 @@ static void check_added_load(struct verifier *verifier, const GElf_Phdr *load, u
 		verifier->code = image_region_at(verifier->new->image, load->p_vaddr);
 }
 
-/* Steps through the segments for which `wanted` holds; NULL after the last. */
-static const struct segment *next_segment(const struct image *image, size_t *index,
-					  bool (*wanted)(uint32_t type))
+static const struct segment *next_load(const struct image *image, size_t *index)
 {
 	while (*index < image->segments.count)
-		if (wanted(image->segments.items[(*index)++].header.p_type))
+		if (image->segments.items[(*index)++].header.p_type == PT_LOAD)
 			return &image->segments.items[*index - 1];
 	return NULL;
-}
-
-static bool is_load(uint32_t type)
-{
-	return type == PT_LOAD;
 }
 
 static void check_loads(struct verifier *verifier)
@@ -73,18 +66,17 @@ static void check_loads(struct verifier *verifier)
 	size_t new_index = 0;
 	uint64_t page_size = SMALLEST_PAGE;
 
-	while ((old = next_segment(verifier->old->image, &old_index, is_load))) {
+	while ((old = next_load(verifier->old->image, &old_index))) {
 		const GElf_Phdr *header = &old->header;
 
-		new = next_segment(verifier->new->image, &new_index, is_load);
+		new = next_load(verifier->new->image, &new_index);
 		if (!new || !is_same_load(header, &new->header, verifier->old_end == 0))
 			verifier_fault(verifier, FAULT_HEADER, header->p_vaddr,
 				       "a loaded segment has changed");
 		verifier->old_end = MAX(verifier->old_end, header->p_vaddr + header->p_memsz);
 		page_size = MAX(page_size, header->p_align);
 	}
-	for (uint64_t end = verifier->old_end;
-	     (new = next_segment(verifier->new->image, &new_index, is_load));) {
+	for (uint64_t end = verifier->old_end; (new = next_load(verifier->new->image, &new_index));) {
 		check_added_load(verifier, &new->header, end, page_size);
 		end = new->header.p_vaddr + new->header.p_memsz;
 	}
@@ -95,9 +87,18 @@ static bool describes_table(uint32_t type)
 	return type == PT_PHDR || type == PT_GNU_EH_FRAME || type == SFRAME_SEGMENT_TYPE;
 }
 
-static bool must_be_kept(uint32_t type)
+static const struct segment *next_to_be_kept(const struct verifier *verifier, const struct image *image,
+					     size_t *index)
 {
-	return type != PT_LOAD && !describes_table(type);
+	while (*index < image->segments.count) {
+		const struct segment *segment = &image->segments.items[(*index)++];
+		uint32_t type = segment->header.p_type;
+
+		if (type != PT_LOAD && !describes_table(type) &&
+		    !verifier_is_repaired_segment(verifier, image, segment))
+			return segment;
+	}
+	return NULL;
 }
 
 /* Whether its file offset and its address name the same bytes. */
@@ -132,8 +133,8 @@ static void check_kept_segments(struct verifier *verifier)
 	size_t new_index = 0;
 
 	for (;;) {
-		const struct segment *old = next_segment(verifier->old->image, &old_index, must_be_kept);
-		const struct segment *new = next_segment(verifier->new->image, &new_index, must_be_kept);
+		const struct segment *old = next_to_be_kept(verifier, verifier->old->image, &old_index);
+		const struct segment *new = next_to_be_kept(verifier, verifier->new->image, &new_index);
 
 		if (!old && !new)
 			return;

@@ -41,18 +41,22 @@ static bool same_row_bounds(const struct verifier *verifier, const struct cfi_fd
 	return true;
 }
 
-static bool same_fde(const struct verifier *verifier, const struct cfi_fde *old, const struct cfi_fde *new)
+bool verifier_same_program(const struct verifier *verifier, const struct cfi_fde *old,
+			   const struct cfi_fde *new)
 {
-	const struct cfi_table *old_table = &verifier->old->table;
-	const struct cfi_table *new_table = &verifier->new->table;
-	struct span instructions = cfi_fde_instructions(old_table, old);
+	struct span instructions = cfi_fde_instructions(&verifier->old->table, old);
 
-	return old->start == new->start && old->end == new->end &&
-	       old->lsda == new->lsda &&verifier_same_cie(cfi_fde_cie(old_table, old),
-							  cfi_fde_cie(new_table, new)) &&
-	       same_instructions(instructions, cfi_fde_instructions(new_table, new)) &&
+	return same_instructions(instructions, cfi_fde_instructions(&verifier->new->table, new)) &&
 	       (!memchr(instructions.data, DW_CFA_set_loc, instructions.size) ||
 		same_row_bounds(verifier, old, new));
+}
+
+static bool same_fde(const struct verifier *verifier, const struct cfi_fde *old, const struct cfi_fde *new)
+{
+	return old->start == new->start && old->end == new->end &&
+	       old->lsda == new->lsda &&verifier_same_cie(cfi_fde_cie(&verifier->old->table, old),
+							  cfi_fde_cie(&verifier->new->table, new)) &&
+	       verifier_same_program(verifier, old, new);
 }
 
 static bool check_old_entries(struct verifier *verifier)
@@ -91,7 +95,7 @@ static const char *operands_of(uint8_t opcode)
  * Equal rows are not enough: some instructions that this reader knows make older unwinders abort.
  * New entries may hold only the common ones, may not end in an advance, and may have nops only last.
  */
-static bool is_plain_program(struct span instructions)
+bool verifier_is_plain_program(struct span instructions)
 {
 	struct cursor cursor = cursor_over(instructions, false);
 	bool ends_in_advance = false;
@@ -126,7 +130,7 @@ static bool check_added_entries(struct verifier *verifier)
 	for (; index < table->fdes.count && table->fdes.items[index].start == next; index++) {
 		const struct cfi_fde *fde = &table->fdes.items[index];
 
-		if (fde->end % WORD_SIZE || !is_plain_program(cfi_fde_instructions(table, fde)))
+		if (fde->end % WORD_SIZE || !verifier_is_plain_program(cfi_fde_instructions(table, fde)))
 			return verifier_fault(verifier, FAULT_UNWIND, next,
 					      "the unwind entry is not one that every unwinder reads");
 		next = fde->end;
@@ -162,17 +166,17 @@ static bool check_index(struct verifier *verifier)
 	return true;
 }
 
-/* The old index is among the unchanged bytes, and will do if no code was added. */
+/* The old index is among the unchanged bytes. */
 static bool keeps_old_index(const struct verifier *verifier)
 {
 	const struct segment *old = image_find_segment(verifier->old->image, PT_GNU_EH_FRAME);
 	const struct segment *new = image_find_segment(verifier->new->image, PT_GNU_EH_FRAME);
 
-	return !verifier->code && (old ? old->header.p_vaddr == new->header.p_vaddr : !new);
+	return old ? old->header.p_vaddr == new->header.p_vaddr : !new;
 }
 
-/* An old table that is still in use lacks the copies; a new one must agree with .eh_frame. */
-static void check_sframe(struct verifier *verifier)
+/* An old table that is still in use lacks the changes; a new one must agree with .eh_frame. */
+static void check_sframe(struct verifier *verifier, bool entries_changed)
 {
 	CLEANUP(sframe_file_close) struct sframe_file file = {0};
 	CLEANUP(sframe_check_deinit) struct sframe_check check = {0};
@@ -183,9 +187,8 @@ static void check_sframe(struct verifier *verifier)
 		return;
 	}
 	if (file.address < verifier->old_end) {
-		if (verifier->code)
-			verifier_fault(verifier, FAULT_UNWIND, 0,
-				       "the SFrame table does not describe the added code");
+		if (entries_changed)
+			verifier_fault(verifier, FAULT_UNWIND, 0, "the SFrame table is out of date");
 		return;
 	}
 	sframe_check_run(&check, &file);
@@ -195,10 +198,16 @@ static void check_sframe(struct verifier *verifier)
 				       finding->message);
 }
 
-void verify_tables(struct verifier *verifier)
+void verifier_check_lookup(struct verifier *verifier, bool entries_changed)
 {
-	if (check_old_entries(verifier) && check_added_entries(verifier) && !keeps_old_index(verifier))
+	if (entries_changed || !keeps_old_index(verifier))
 		check_index(verifier);
 	if (sframe_is_present(verifier->old->image) || sframe_is_present(verifier->new->image))
-		check_sframe(verifier);
+		check_sframe(verifier, entries_changed);
+}
+
+void verify_tables(struct verifier *verifier)
+{
+	if (check_old_entries(verifier) && check_added_entries(verifier))
+		verifier_check_lookup(verifier, verifier->code);
 }

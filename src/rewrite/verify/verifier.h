@@ -7,6 +7,8 @@ struct verifier {
 	struct verification *verification;
 	const struct binary *old;
 	const struct binary *new;
+	const struct survey *survey; /* of the old file, for a repair; else NULL */
+	fix_set audited;
 
 	/* From verify_segments(). */
 	uint64_t old_end;          /* all that was added lies above */
@@ -14,6 +16,9 @@ struct verifier {
 
 	/* From verify_contents(): the words of old executable segments that differ. */
 	VECTOR(uint64_t) patches;
+
+	/* From verify_repaired_tables(): the code whose rows the audit must prove, by address. */
+	VECTOR(struct address_range) unproven;
 };
 
 /* Always false. */
@@ -24,14 +29,32 @@ bool verifier_fault(struct verifier *verifier, enum rewrite_fault_kind kind, uin
 void verify_segments(struct verifier *verifier);
 void verify_sections(struct verifier *verifier);
 void verify_contents(struct verifier *verifier);
+/* Then, for a layout: */
 void verify_tables(struct verifier *verifier);
 void verify_code(struct verifier *verifier);
+/* Or for a repair: */
+void verify_repaired_headers(struct verifier *verifier);
+void verify_repaired_tables(struct verifier *verifier);
+void verify_repair_by_audit(struct verifier *verifier);
+
+/* Whether verify_repaired_headers() checks this program header of either file. */
+bool verifier_is_repaired_segment(const struct verifier *verifier, const struct image *image,
+				  const struct segment *segment);
+/* The bytes of the new file that held .eh_frame, if a repair has rightly cleared them; else none. */
+struct span verifier_cleared_table(const struct verifier *verifier);
 
 /* How far section number `index` of the old file has moved in memory. */
 uint64_t verifier_section_shift(const struct verifier *verifier, size_t index);
 /* Whether `new` starts with the symbols of `old`, changed only where their sections moved. */
 bool verifier_same_symbols(const struct verifier *verifier, struct span old, struct span new);
 bool verifier_same_cie(const struct cfi_cie *old, const struct cfi_cie *new);
+/* Whether two entries, under the same CIE, are written alike. */
+bool verifier_same_program(const struct verifier *verifier, const struct cfi_fde *old,
+			   const struct cfi_fde *new);
+/* Whether these instructions of a CIE or an FDE are ones that every unwinder reads. */
+bool verifier_is_plain_program(struct span instructions);
+/* Checks the index and any SFrame table. The old ones will not do if the entries have changed. */
+void verifier_check_lookup(struct verifier *verifier, bool entries_changed);
 
 static inline bool verifier_is_new_code(const struct verifier *verifier, uint64_t address)
 {

@@ -1,10 +1,10 @@
 /*
- * Decides from two files alone whether the second is a faithful rewrite of the first. It knows
- * nothing of how the layout was chosen, and shares no code that encodes with the rewriter.
+ * Decides from two files alone whether the second is a faithful rewrite of the first: a new layout, or a
+ * repair. It knows nothing of what the rewriter chose, and shares no code that encodes with it.
  */
 #pragma once
 
-#include "rewrite/verify/binary.h"
+#include "rewrite/survey/survey.h"
 
 enum rewrite_fault_kind {
 	FAULT_HEADER,
@@ -13,6 +13,7 @@ enum rewrite_fault_kind {
 	FAULT_INSTRUCTION,
 	FAULT_UNWIND,
 	FAULT_LANDING_PAD,
+	FAULT_MARK,
 };
 
 struct rewrite_fault {
@@ -21,16 +22,38 @@ struct rewrite_fault {
 	const char *message;
 };
 
+/* What a repair has added, as the verifier counts it. */
+struct additions {
+	size_t added_entries;
+	size_t mended_entries;
+	bool is_stack_protected;
+	fix_set marks;
+};
+
 struct verification {
 	VECTOR(struct rewrite_fault) faults; /* none if the rewrite is faithful */
 	size_t patches;
 	size_t instructions; /* of new code that was matched with old */
+
+	bool is_repair;
+	struct additions additions;
+	/* The findings of the new file's audit. For a mark that was added, also what it could not check. */
+	VECTOR(struct unmended) remaining;
+
 	struct arena arena;
 };
 
-/* Whatever is wrong with the new file is a fault, even that it is no ELF file. */
+/* A survey for these serves to verify any repair. */
+#define VERIFIED_FIXES FIX_BIT(FIX_NX)
+
+/* In each of these, whatever is wrong with the new file is a fault, even that it is no ELF file. */
+void verify_layout(struct verification *verification, const struct binary *old, struct span new_bytes);
+/* The survey is of the old file. The new one is audited for `audited`, and for all that was changed. */
+void verify_repair(struct verification *verification, const struct survey *survey, struct span new_bytes,
+		   fix_set audited);
+/* By whichever of the two contracts fits the new file. */
 void verify_rewrite(struct verification *verification, const struct binary *old, struct span new_bytes);
 void verification_deinit(struct verification *verification);
 
-/* "header", "bytes", "patch", "instruction", "unwind" or "landing-pad". */
+/* "header", "bytes", "patch", "instruction", "unwind", "landing-pad" or "mark". */
 const char *rewrite_fault_kind_name(enum rewrite_fault_kind kind);

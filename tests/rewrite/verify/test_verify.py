@@ -3,8 +3,9 @@
 import pytest
 
 from support.dwarfdump import llvm_entries
+from support.repairs import accepted_flips
 from support.rewrites import WITH_BTI, build, file_offset, instructions, patched_copy, rewrite, sections
-from support.tools import TEST_BUILD, elfvet, elfvet_json, run, symbol_addresses
+from support.tools import elfvet, elfvet_json, symbol_addresses
 
 
 @pytest.fixture(scope="module")
@@ -17,13 +18,6 @@ def result(tmp_path_factory):
             *WITH_BTI
         )
     )
-
-
-def accepted_flips(result, offset, size, step=1):
-    printed = run(
-        TEST_BUILD / "tests" / "rewrite" / "flip_bits", result.old, result.new, offset, size, step
-    ).stdout
-    return [tuple(map(int, line.split())) for line in printed.splitlines()]
 
 
 def faults(result, changes):

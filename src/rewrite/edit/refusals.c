@@ -1,6 +1,8 @@
-/* Files that depend on where all their code is, or on their exact bytes. */
+#include "rewrite/edit/refusals.h"
+
+#include "elf/append/append.h"
 #include "elf/note.h"
-#include "rewrite/layout/plan.h"
+#include "rewrite/verify/binary.h"
 
 static const char CHECKSUM[] = "it checks its own code against a checksum (FIPS)";
 static const char MAPS_ADDRESSES[] = "its runtime keeps tables of code addresses";
@@ -12,7 +14,7 @@ struct marker {
 };
 
 static const struct marker section_markers[] = {
-	{CODE_SECTION_NAME, "it has been optimized already; start from the original"},
+	{LAYOUT_CODE_SECTION, "it has been optimized already; start from the original"},
 	{".note.fdo.integrity", CHECKSUM},
 	{".gopclntab", MAPS_ADDRESSES},
 	{".go.buildinfo", MAPS_ADDRESSES},
@@ -92,28 +94,8 @@ static bool is_dynamic_loader(const struct image *image, const struct symbols *s
 	return image->header.e_type == ET_DYN && ((glibc && glibc->exported) || (musl && musl->exported));
 }
 
-/* Self-extracting programs find such a payload from the end of their file. */
-static uint64_t trailing_bytes(const struct image *image)
+bool rewrite_check_file(const struct image *image, const struct symbols *symbols, struct error *error)
 {
-	const GElf_Ehdr *header = &image->header;
-	uint64_t end = header->e_shoff + image->sections.count * sizeof(Elf64_Shdr);
-	uint64_t last = image->bytes.size;
-
-	end = MAX(end, header->e_phoff + image->segments.count * sizeof(Elf64_Phdr));
-	vector_for_each (segment, &image->segments)
-		end = MAX(end, segment->header.p_offset + segment->bytes.size);
-	vector_for_each (section, &image->sections)
-		if (section->bytes.size)
-			end = MAX(end, section->header.sh_offset + section->bytes.size);
-	while (last > end && image->bytes.data[last - 1] == 0)
-		last--;
-	return image->sections.count && last > end ? last - end : 0;
-}
-
-bool optimize_check_file(const struct binary *binary, const struct symbols *symbols, struct error *error)
-{
-	const struct image *image = binary->image;
-
 	if (!check_markers(image, symbols, error))
 		return false;
 	if (has_text_relocations(image))
@@ -122,11 +104,9 @@ bool optimize_check_file(const struct binary *binary, const struct symbols *symb
 		return error_set(error, "cannot be rewritten: its code is writable");
 	if (is_dynamic_loader(image, symbols))
 		return error_set(error, "cannot be rewritten: it is a dynamic loader");
-	if (trailing_bytes(image))
+	/* Self-extracting programs find such a payload from the end of their file. */
+	if (image->sections.count && append_payload_size(image))
 		return error_set(
 			error, "cannot be rewritten: data is appended to it, which would no longer be last");
-	if (!binary->table.fdes.count)
-		return error_set(error,
-				 "cannot be rewritten: it has no .eh_frame to say where its functions are");
 	return true;
 }

@@ -1,0 +1,4 @@
+tool_sources += files(
+  'additions.c',
+  'repair.c',
+)

@@ -1,0 +1,4 @@
+tool_sources += files(
+  'refusals.c',
+  'tables.c',
+)

@@ -1,0 +1,5 @@
+tool_sources += files(
+  'entries.c',
+  'headers.c',
+  'repair.c',
+)

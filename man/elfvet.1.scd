@@ -44,7 +44,7 @@ for standard input.
 # EXIT STATUS
 
 *0*
-	Done, and nothing above a note.
+	Done, and nothing above a note. With *--fail-on error*, warnings pass too.
 
 *1*
 	Findings, differences, an address with no row, an unsupported GPU, or a

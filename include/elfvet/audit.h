@@ -119,6 +119,26 @@ struct elfvet_unchecked {
 	const char *reason;
 };
 
+/* What made some of the findings, and how to mend them all. */
+struct elfvet_cause {
+	const char *check;
+	const char *summary; /* "b.c lacks pac-ret" */
+	const char *remedy;
+	const char *evidence;  /* or NULL */
+	const char *language;  /* "go", "rust", "c", "c++", "assembly", ..., or NULL */
+	const char *toolchain; /* "GCC 14.2.0", or NULL */
+	const char *source;    /* a source or object file, or NULL */
+	bool guessed;          /* the language or the source is only likely */
+	uint64_t functions;
+	uint64_t findings;
+};
+
+struct elfvet_range {
+	uint64_t address;
+	const char *section;
+	uint64_t size;
+};
+
 /* NULL after a failure. */
 const struct elfvet_summary *elfvet_audit_summary(const struct elfvet_audit *audit);
 
@@ -128,6 +148,12 @@ const struct elfvet_check *elfvet_audit_check(const struct elfvet_audit *audit, 
 const struct elfvet_finding *elfvet_audit_finding(const struct elfvet_audit *audit, size_t index);
 const struct elfvet_witness *elfvet_finding_witness(const struct elfvet_finding *finding, size_t index);
 const struct elfvet_unchecked *elfvet_audit_unchecked(const struct elfvet_audit *audit, size_t index);
+
+/* These count likewise. Causes come worst first, and the code that has a cause's findings by address. */
+const struct elfvet_cause *elfvet_audit_cause(const struct elfvet_audit *audit, size_t index);
+const struct elfvet_range *elfvet_cause_range(const struct elfvet_cause *cause, size_t index);
+/* Every finding has one. */
+const struct elfvet_cause *elfvet_finding_cause(const struct elfvet_finding *finding);
 
 #pragma GCC visibility pop
 

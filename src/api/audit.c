@@ -16,6 +16,7 @@ struct request {
 	struct mapping mapping;
 	struct image image;
 	struct audit_result result;
+	struct causes causes;
 	struct elfvet_audit *audit;
 	enum elfvet_audit_status status;
 };
@@ -51,8 +52,16 @@ static bool read_options(struct audit_options *options, const struct elfvet_audi
 	       (!copy.require || check_list_parse_required(copy.require, &options->required, error));
 }
 
+static void find_causes(void *context, const struct audit *audit)
+{
+	struct request *request = context;
+
+	request->causes = causes_find(audit, &request->result, NULL, &request->audit->arena);
+}
+
 static enum elfvet_audit_status serve(struct request *request)
 {
+	struct audit_observer observer = {.context = request, .on_end = find_causes};
 	struct error *error = &request->audit->error;
 	struct audit_options options;
 
@@ -64,8 +73,9 @@ static enum elfvet_audit_status serve(struct request *request)
 		return ELFVET_AUDIT_UNREADABLE;
 	if (!audit_accepts_file(&request->image, &options, error))
 		return ELFVET_AUDIT_NOTHING_TO_CHECK;
+	options.observer = &observer;
 	audit_image(&request->image, &options, &request->result);
-	results_keep(request->audit, &request->image, &request->result);
+	results_keep(request->audit, &request->image, &request->result, &request->causes);
 	return ELFVET_AUDIT_OK;
 }
 

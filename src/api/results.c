@@ -2,8 +2,15 @@
 
 #include "base/memory.h"
 
+struct kept_cause {
+	struct elfvet_cause cause; /* first, so that a pointer to it leads back here */
+	struct elfvet_range *ranges;
+	size_t range_count;
+};
+
 struct kept_finding {
-	struct elfvet_finding finding; /* first, so that a pointer to it leads back here */
+	struct elfvet_finding finding; /* likewise */
+	const struct elfvet_cause *cause;
 	struct elfvet_witness *witnesses;
 	size_t witness_count;
 };
@@ -20,7 +27,34 @@ static struct location keep_location(struct elfvet_audit *audit, const struct im
 	return (struct location){keep_string(audit, location.section), location.address};
 }
 
-static void keep_finding(struct elfvet_audit *audit, const struct image *image, const struct finding *finding)
+static void keep_cause(struct elfvet_audit *audit, const struct cause *cause)
+{
+	struct kept_cause kept = {
+		.cause.check = cause->check,
+		.cause.summary = cause->summary,
+		.cause.remedy = cause->remedy,
+		.cause.evidence = cause->evidence,
+		.cause.language = cause->language,
+		.cause.toolchain = cause->toolchain,
+		.cause.source = cause->source,
+		.cause.guessed = cause->is_guess,
+		.cause.functions = cause->functions,
+		.cause.findings = cause->findings,
+		.ranges = arena_new(&audit->arena, struct elfvet_range, cause->range_count),
+		.range_count = cause->range_count,
+	};
+
+	for (size_t i = 0; i < cause->range_count; i++) {
+		const struct cause_range *range = &cause->ranges[i];
+
+		kept.ranges[i] =
+			(struct elfvet_range){range->start.address, range->start.section, range->size};
+	}
+	vector_push(&audit->causes, kept);
+}
+
+static void keep_finding(struct elfvet_audit *audit, const struct image *image, const struct finding *finding,
+			 size_t cause)
 {
 	static const enum elfvet_severity severities[] = {
 		[SEVERITY_NOTE] = ELFVET_SEVERITY_NOTE,
@@ -45,6 +79,7 @@ static void keep_finding(struct elfvet_audit *audit, const struct image *image, 
 		.finding.function = keep_string(audit, finding->function),
 		.finding.function_address = function.address,
 		.finding.function_section = function.section,
+		.cause = &audit->causes.items[cause].cause,
 		.witnesses = arena_new(&audit->arena, struct elfvet_witness, finding->witness_count),
 		.witness_count = finding->witness_count,
 	};
@@ -74,7 +109,8 @@ static void keep_checks(struct elfvet_audit *audit, const struct audit_result *r
 				    (struct elfvet_check){checks[i]->name, statuses[result->statuses[i]]});
 }
 
-void results_keep(struct elfvet_audit *audit, const struct image *image, const struct audit_result *result)
+void results_keep(struct elfvet_audit *audit, const struct image *image, const struct audit_result *result,
+		  const struct causes *causes)
 {
 	audit->summary = (struct elfvet_summary){
 		.machine = image_machine_name(image),
@@ -84,8 +120,10 @@ void results_keep(struct elfvet_audit *audit, const struct image *image, const s
 		.incomplete_functions = result->coverage.incomplete_functions,
 	};
 	keep_checks(audit, result);
-	vector_for_each (finding, &result->findings)
-		keep_finding(audit, image, finding);
+	for (size_t i = 0; i < causes->count; i++)
+		keep_cause(audit, &causes->items[i]);
+	for (size_t i = 0; i < result->findings.count; i++)
+		keep_finding(audit, image, &result->findings.items[i], causes->of_finding[i]);
 	vector_for_each (range, &result->unchecked) {
 		struct location start = keep_location(audit, image, range->address);
 
@@ -100,6 +138,7 @@ void elfvet_audit_close(struct elfvet_audit *audit)
 		return;
 	vector_deinit(&audit->checks);
 	vector_deinit(&audit->findings);
+	vector_deinit(&audit->causes);
 	vector_deinit(&audit->unchecked);
 	arena_deinit(&audit->arena);
 	memory_free(audit);
@@ -135,4 +174,21 @@ const struct elfvet_witness *elfvet_finding_witness(const struct elfvet_finding 
 const struct elfvet_unchecked *elfvet_audit_unchecked(const struct elfvet_audit *audit, size_t index)
 {
 	return audit && index < audit->unchecked.count ? &audit->unchecked.items[index] : NULL;
+}
+
+const struct elfvet_cause *elfvet_audit_cause(const struct elfvet_audit *audit, size_t index)
+{
+	return audit && index < audit->causes.count ? &audit->causes.items[index].cause : NULL;
+}
+
+const struct elfvet_range *elfvet_cause_range(const struct elfvet_cause *cause, size_t index)
+{
+	const struct kept_cause *kept = (const struct kept_cause *)cause;
+
+	return kept && index < kept->range_count ? &kept->ranges[index] : NULL;
+}
+
+const struct elfvet_cause *elfvet_finding_cause(const struct elfvet_finding *finding)
+{
+	return finding ? ((const struct kept_finding *)finding)->cause : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks/audit.h"
+#include "input/debug.h"
 
 struct cause_range {
 	struct location start;
@@ -31,5 +32,13 @@ struct causes {
 	size_t *of_finding; /* for each finding of the result, the position of its cause */
 };
 
-/* Call it from an observer's on_end(), when the result is complete. */
-struct causes causes_find(const struct audit *audit, const struct audit_result *result, struct arena *arena);
+/* The library has no reader of debug data, so the program hands in that of input/debug.h. */
+struct debug_reader {
+	struct debug_data *data;
+	const char *(*function_name)(struct debug_data *data, uint64_t address);
+	bool (*find_unit)(struct debug_data *data, uint64_t address, struct debug_unit *unit);
+};
+
+/* Call it from an observer's on_end(), when the result is complete. `debug` may be NULL. */
+struct causes causes_find(const struct audit *audit, const struct audit_result *result,
+			  const struct debug_reader *debug, struct arena *arena);

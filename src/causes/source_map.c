@@ -7,19 +7,25 @@
 #include "base/sorted.h"
 #include "elf/symbols.h"
 
+#include <limits.h>
+
 struct source_anchor {
 	uint64_t address;
 	const char *source; /* NULL for the linker's own code */
 	bool is_mapping;
 };
 
-/* Link-time optimization mixes the sources, and gives the mixture a made-up name. */
-static const char *real_source(const char *name)
+/* As in "ccA1b2C3.o", which GCC assembles and links in one go. */
+static bool is_temporary(const char *name)
 {
-	bool is_made_up = !name[0] || strcmp(name, "<artificial>") == 0 || strcmp(name, "ld-temp.o") == 0 ||
-			  strstr(name, ".ltrans");
+	return strlen(name) == strlen("ccXXXXXX.o") && string_starts_with(name, "cc") &&
+	       strcmp(name + strlen("ccXXXXXX"), ".o") == 0;
+}
 
-	return is_made_up ? NULL : name;
+bool source_is_made_up(const char *name)
+{
+	return !name || !name[0] || strnlen(name, PATH_MAX) == PATH_MAX || is_temporary(name) ||
+	       strstr(name, "<artificial>") || strstr(name, "ld-temp.o") || strstr(name, ".ltrans");
 }
 
 static void add_anchor(struct source_map *map, const struct symbol_entry *entry, const char *source)
@@ -58,7 +64,7 @@ void source_map_init(struct source_map *map, const struct image *image)
 		if (GELF_ST_BIND(entry.raw.st_info) != STB_LOCAL)
 			break;
 		if (GELF_ST_TYPE(entry.raw.st_info) == STT_FILE) {
-			source = real_source(entry.name);
+			source = source_is_made_up(entry.name) ? NULL : entry.name;
 			source_count++;
 			before_last_source = map->anchors.count;
 		} else {

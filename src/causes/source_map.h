@@ -15,3 +15,6 @@ void source_map_deinit(struct source_map *map);
 
 /* NULL if the symbols do not tell. */
 const char *source_map_find(const struct source_map *map, uint64_t address);
+/* Whether it names no file, a temporary one, or the mixture that link-time optimization makes. True for NULL
+ * too. */
+bool source_is_made_up(const char *name);

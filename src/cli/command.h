@@ -36,6 +36,7 @@ enum format {
 	FORMAT_JSON,
 	FORMAT_SARIF,
 	FORMAT_HTML,
+	FORMAT_CODE_SCANNING,
 };
 
 struct given_option {

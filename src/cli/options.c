@@ -52,7 +52,8 @@ struct option_list options_of(const struct command *command)
 
 const char *options_format_names(const struct command *command)
 {
-	return command->last_format == FORMAT_HTML ? "text, json, sarif or html" : "text or json";
+	return command->last_format > FORMAT_JSON ? "text, json, sarif, html or code-scanning"
+						  : "text or json";
 }
 
 bool invocation_has(const struct invocation *invocation, const struct option_spec *spec)
@@ -152,7 +153,7 @@ static bool read_options(struct invocation *invocation, int argc, char **argv)
 
 static bool read_format(struct invocation *invocation)
 {
-	static const char *const names[] = {"text", "json", "sarif", "html"};
+	static const char *const names[] = {"text", "json", "sarif", "html", "code-scanning"};
 	const char *name = invocation_value(invocation, &option_format);
 
 	if (!name)

@@ -191,21 +191,45 @@ static const char *source_path(struct debug_data *debug, Dwarf_Die *unit, const 
 	return tidy_path(&debug->paths, joined);
 }
 
-bool debug_find_line(struct debug_data *debug, uint64_t address, struct source_line *line)
+static bool find_root(struct debug_data *debug, uint64_t address, Dwarf_Die *root)
 {
 	if (!debug->lines_loaded)
 		load_lines(debug);
 
 	const struct unit_range *range = sorted_floor(SORTED(&debug->ranges), address);
-	Dwarf_Die root;
-	int number = 0;
-	int column = 0;
 
-	if (!range || address >= range->end || !dwarf_offdie(debug->sections.dwarf, range->unit, &root))
+	if (!range || address >= range->end || !dwarf_offdie(debug->sections.dwarf, range->unit, root))
 		return false;
 	if (range->unit != debug->latest_unit)
 		debug_sections_make_room();
 	debug->latest_unit = range->unit;
+	return true;
+}
+
+bool debug_find_unit(struct debug_data *debug, uint64_t address, struct debug_unit *unit)
+{
+	Dwarf_Die root;
+	Dwarf_Attribute attribute;
+
+	if (!find_root(debug, address, &root))
+		return false;
+	unit->source = dwarf_formstring(dwarf_attr(&root, DW_AT_name, &attribute));
+	unit->producer = dwarf_formstring(dwarf_attr(&root, DW_AT_producer, &attribute));
+	/* Such a name says little without the folder that it was compiled in. */
+	if (unit->source && string_starts_with(unit->source, "../"))
+		unit->source = source_path(debug, &root, unit->source);
+	/* A unit of split DWARF keeps both in another file. */
+	return unit->source || unit->producer;
+}
+
+bool debug_find_line(struct debug_data *debug, uint64_t address, struct source_line *line)
+{
+	Dwarf_Die root;
+	int number = 0;
+	int column = 0;
+
+	if (!find_root(debug, address, &root))
+		return false;
 	errno = 0;
 
 	Dwarf_Line *row = dwarf_getsrc_die(&root, address);

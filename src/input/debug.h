@@ -22,6 +22,12 @@ struct source_line {
 	unsigned column; /* 0 if unknown */
 };
 
+/* A compilation unit. Either member may be NULL. */
+struct debug_unit {
+	const char *source;   /* as the compiler was given it, unless that starts with .. */
+	const char *producer; /* the compiler, and often its options */
+};
+
 /*
  * `path` is where the image lies on disk, or NULL for a member of a package. All three must outlive
  * the handle, and no other thread may load tables from the image while it is asked.
@@ -34,6 +40,7 @@ void debug_destroy(struct debug_data *debug);
 const char *debug_function_name(struct debug_data *debug, uint64_t address);
 /* `address` is the image's own, also in a relocatable file. */
 bool debug_find_line(struct debug_data *debug, uint64_t address, struct source_line *line);
+bool debug_find_unit(struct debug_data *debug, uint64_t address, struct debug_unit *unit);
 
 /* Why debug data that was found could not be used, such as a stale debug file; else NULL. Unescaped. */
 const char *debug_warning(const struct debug_data *debug);

@@ -7,6 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void print_causes(const struct elfvet_audit *audit)
+{
+	const struct elfvet_cause *cause;
+	const struct elfvet_range *range;
+
+	for (size_t i = 0; (cause = elfvet_audit_cause(audit, i)); i++) {
+		printf("%s %s %s %" PRIu64 " %" PRIu64 "\n", cause->check, cause->summary, cause->remedy,
+		       cause->functions, cause->findings);
+		for (size_t k = 0; (range = elfvet_cause_range(cause, k)); k++)
+			printf("%s 0x%" PRIx64 " 0x%" PRIx64 "\n", range->section, range->address,
+			       range->address + range->size);
+	}
+}
+
 static void print_results(const struct elfvet_audit *audit)
 {
 	static const char *const statuses[] = {"",         "not-applicable", "clean",
@@ -23,6 +37,7 @@ static void print_results(const struct elfvet_audit *audit)
 		printf("%s %s\n", check->name, statuses[check->status]);
 	for (size_t i = 0; (finding = elfvet_audit_finding(audit, i)); i++) {
 		printf("%s %s %s\n", finding->rule, severities[finding->severity], finding->message);
+		puts(elfvet_finding_cause(finding)->summary);
 		if (!finding->whole_file)
 			printf("%s 0x%" PRIx64 " %s 0x%" PRIx64 "\n", finding->section, finding->address,
 			       finding->function, finding->function_address);
@@ -51,6 +66,7 @@ static void audit_from_memory(const char *path)
 	fclose(file);
 	free(memory);
 	print_results(audit);
+	print_causes(audit);
 	elfvet_audit_close(audit);
 }
 
@@ -87,6 +103,7 @@ static void try_failures(const char *path, const char *foreign)
 	assert(elfvet_audit_memory(NULL, 0, NULL, &audit) == ELFVET_AUDIT_UNREADABLE);
 	elfvet_audit_close(audit);
 	assert(!elfvet_audit_finding(NULL, 0) && !elfvet_finding_witness(NULL, 0));
+	assert(!elfvet_audit_cause(NULL, 0) && !elfvet_cause_range(NULL, 0) && !elfvet_finding_cause(NULL));
 	elfvet_audit_close(NULL);
 }
 

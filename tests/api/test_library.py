@@ -62,9 +62,13 @@ def test_every_function_and_failure(prefix, tmp_path):
     expected += [f"{name} {status}" for name, status in file["checks"].items()]
     for finding in file["findings"]:
         expected.append(words(finding, "rule", "severity", "message"))
+        expected.append(file["causes"][finding["cause"]]["summary"])
         if finding["address"]:
             expected.append(words(finding, "section", "address", "function", "function_address"))
     expected += [words(part, "section", "address", "size", "reason") for part in file["unchecked"]]
+    for cause in file["causes"]:
+        expected.append(words(cause, "check", "summary", "remedy", "functions", "findings"))
+        expected += [words(part, "section", "start", "end") for part in cause["ranges"]]
     client = build(prefix, ROOT / "tests/api/client.c", tmp_path / "client")
     assert run(client, path, foreign).stdout.splitlines() == expected and file["unchecked"]
 

@@ -51,7 +51,7 @@ def test_a_group_lists_its_own_commands():
     ("unwind diff a b c", "too many arguments"),
     ("audit -Z a", "unknown option -Z"),
     ("audit a --format", "--format needs a value"),
-    ("audit a --format xml", "--format takes text, json, sarif or html, not 'xml'"),
+    ("audit a --format xml", "--format takes text, json, sarif, html or code-scanning, not 'xml'"),
     ("notes a --format sarif", "--format takes text or json, not 'sarif'"),
     ("audit a --color sometimes", "--color takes auto, always or never"),
     ("audit a -j0", "--jobs takes a number"),

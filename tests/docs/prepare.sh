@@ -153,6 +153,9 @@ architecture)
 audit)
     from_debian libssl3t64:arm64 libcrypto.so.3 libssl.so.3
     ;;
+causes)
+    from_debian age:arm64 age
+    ;;
 elfvet.1)
     "$CHECKOUT/tests/loader/make-root.sh" sysroot
     hardened_package

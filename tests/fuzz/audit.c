@@ -1,14 +1,28 @@
-/* The audit of an ELF file, with every check required. */
+/* The audit of an ELF file, with every check required, and its causes. */
 #include "target.h"
 
-#include "checks/audit.h"
+#include "causes/causes.h"
+
+static void find_causes(void *context, const struct audit *audit)
+{
+	const struct audit_result *result = context;
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	struct causes causes = causes_find(audit, result, NULL, &arena);
+	uint64_t findings = 0;
+
+	for (size_t i = 0; i < causes.count; i++)
+		findings += causes.items[i].findings;
+	if (findings != result->findings.count)
+		abort();
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP(image_close) struct image image = {0};
-	struct audit_options options = {
-		.required = (1U << check_count) - 1, .page_size = 16384, .threads = 1};
 	struct audit_result result;
+	struct audit_observer observer = {.context = &result, .on_end = find_causes};
+	struct audit_options options = {
+		.required = (1U << check_count) - 1, .page_size = 16384, .threads = 1, .observer = &observer};
 	struct error error;
 
 	if (!image_open(&image, (struct span){data, size}, &error) ||

@@ -28,7 +28,7 @@ static void write_report(const struct saved_report *saved, struct baseline *base
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct report_writer *const writers[] = {&text_writer, &json_writer, &sarif_writer,
-							      &html_writer};
+							      &code_scanning_writer, &html_writer};
 	CLEANUP(saved_close) struct saved_report saved = {0};
 	CLEANUP(baseline_deinit) struct baseline baseline = {0};
 	struct span text = {data, size};

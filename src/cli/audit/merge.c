@@ -198,6 +198,14 @@ static enum strictness shared_strictness(const struct merge *merge)
 	return least;
 }
 
+static bool all_pass_warnings(const struct merge *merge)
+{
+	vector_for_each (source, &merge->sources)
+		if (!source->readable || !source->saved.passes_warnings)
+			return false;
+	return true;
+}
+
 static bool is_shard_with_baseline(const struct source *source)
 {
 	vector_for_each (setting, &source->saved.shard.settings)
@@ -237,6 +245,7 @@ static enum exit_code run_merge(const struct invocation *invocation)
 		open_source(vector_last(&merge.sources));
 	}
 	merge.reporting.report.strictness = shared_strictness(&merge);
+	merge.reporting.report.passes_warnings = all_pass_warnings(&merge);
 	if (!may_be_strict(&merge, invocation) || !reporting_open(&merge.reporting, invocation))
 		return EXIT_TROUBLE;
 	add_sources(&merge);
@@ -254,8 +263,9 @@ const struct command command_merge = {
 		   "The exit status is the one that 'elfvet audit' would have had.",
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,
-	.last_format = FORMAT_HTML,
-	.options = (const struct option_spec *const[]){&option_min_coverage, &option_strict, &option_baseline,
-						       &option_waivers, &option_all, &option_output, NULL},
+	.last_format = FORMAT_CODE_SCANNING,
+	.options = (const struct option_spec *const[]){&option_min_coverage, &option_strict, &option_fail_on,
+						       &option_baseline, &option_waivers, &option_all,
+						       &option_output, NULL},
 	.run = run_merge,
 };

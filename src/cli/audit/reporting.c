@@ -9,6 +9,11 @@ const struct option_spec option_min_coverage = {
 	.name = "min-coverage", .argument = "PERCENT", .help = "fail when less of a file's code was checked"};
 const struct option_spec option_strict = {
 	.name = "strict", .help = "fail too on what was not audited, and on files that left the baseline"};
+const struct option_spec option_fail_on = {
+	.name = "fail-on",
+	.argument = "LEVEL",
+	.help = "the least severity that fails: error, or warning (the default)",
+	.leaves_results = true};
 const struct option_spec option_baseline = {
 	.name = "baseline",
 	.argument = "REPORT",
@@ -35,6 +40,19 @@ static bool read_min_coverage(const struct invocation *invocation, double *perce
 		return true;
 	cli_usage_error(invocation->command, "--min-coverage takes a percentage such as 99.5, not '%s'",
 			text);
+	return false;
+}
+
+static bool read_fail_on(const struct invocation *invocation, struct report *report)
+{
+	const char *level = invocation_value(invocation, &option_fail_on);
+
+	if (!level)
+		return true;
+	report->passes_warnings = strcasecmp(level, "error") == 0;
+	if (report->passes_warnings || strcasecmp(level, "warning") == 0)
+		return true;
+	cli_usage_error(invocation->command, "--fail-on takes error or warning, not '%s'", level);
 	return false;
 }
 
@@ -84,10 +102,12 @@ bool reporting_open(struct reporting *reporting, const struct invocation *invoca
 		[FORMAT_JSON] = &json_writer,
 		[FORMAT_SARIF] = &sarif_writer,
 		[FORMAT_HTML] = &html_writer,
+		[FORMAT_CODE_SCANNING] = &code_scanning_writer,
 	};
 	struct report *report = &reporting->report;
 
-	if (!read_min_coverage(invocation, &reporting->gate.min_coverage))
+	if (!read_min_coverage(invocation, &reporting->gate.min_coverage) ||
+	    !read_fail_on(invocation, report))
 		return false;
 	read_strict(reporting, invocation);
 	vector_for_each (given, &invocation->options) {
@@ -166,12 +186,14 @@ static void list_unused_waivers(struct reporting *reporting)
 		cli_warn("%s: line %" PRIu64 ": unused waiver: %s", waiver->path, waiver->line, waiver->text);
 }
 
-static enum exit_code exit_code_of(const struct totals *totals)
+static enum exit_code exit_code_of(const struct report *report)
 {
+	const struct totals *totals = &report->totals;
+	bool fails_on_warning = totals->findings[SEVERITY_WARNING] && !report->passes_warnings;
+
 	if (totals->files[FILE_ERROR])
 		return EXIT_TROUBLE;
-	return totals->findings[SEVERITY_ERROR] || totals->findings[SEVERITY_WARNING] ? EXIT_FINDINGS
-										      : EXIT_CLEAN;
+	return totals->findings[SEVERITY_ERROR] || fails_on_warning ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 enum exit_code reporting_finish(struct reporting *reporting)
@@ -183,7 +205,7 @@ enum exit_code reporting_finish(struct reporting *reporting)
 		report_vanished_files(reporting);
 	list_unused_waivers(reporting);
 	reporting->writer->end(&reporting->report);
-	return output_commit(&reporting->output, exit_code_of(&reporting->report.totals));
+	return output_commit(&reporting->output, exit_code_of(&reporting->report));
 }
 
 void reporting_deinit(struct reporting *reporting)

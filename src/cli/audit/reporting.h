@@ -7,6 +7,7 @@
 
 extern const struct option_spec option_min_coverage;
 extern const struct option_spec option_strict;
+extern const struct option_spec option_fail_on;
 extern const struct option_spec option_baseline;
 extern const struct option_spec option_waivers;
 extern const struct option_spec option_all;

@@ -117,8 +117,9 @@ static bool asks_only_about_headers(const struct audit_options *options)
 static void find_causes(void *context, const struct audit *audit)
 {
 	struct collector *collector = context;
+	struct debug_reader debug = {collector->debug, debug_function_name, debug_find_unit};
 
-	collector->causes = causes_find(audit, &collector->result, &collector->file->arena);
+	collector->causes = causes_find(audit, &collector->result, &debug, &collector->file->arena);
 }
 
 static void run_audit(struct collector *collector)

@@ -211,6 +211,8 @@ static void begin(struct report *report)
 	json_stream_value(json, "version", json_string(ELFVET_VERSION));
 	if (report->strictness != STRICTNESS_UNKNOWN)
 		json_stream_value(json, "strict", json_boolean(report->strictness == STRICT));
+	if (report->passes_warnings)
+		json_stream_value(json, "fail_on", json_string("error"));
 	json_stream_array(json, "files");
 }
 

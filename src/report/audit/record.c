@@ -1,5 +1,6 @@
 #include "report/audit/record.h"
 
+#include "base/map.h"
 #include "report/audit/rules.h"
 
 #include <math.h>
@@ -92,6 +93,15 @@ void record_add_finding(struct file_record *file, const struct rule *rule, const
 		.cause = record_add_cause(file, rule->id, message),
 	};
 	file->causes.items[slot->cause].findings = 1;
+}
+
+uint64_t finding_function_key(const struct finding_record *finding)
+{
+	const char *section = finding->function_location.section;
+	uint64_t numbers[] = {finding->cause, finding->function_location.address};
+
+	return hash_bytes(hash_bytes(HASH_SEED, numbers, sizeof numbers), section,
+			  section ? strlen(section) : 0);
 }
 
 bool record_has_finding(const struct file_record *file, const struct rule *rule)

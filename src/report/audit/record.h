@@ -60,6 +60,9 @@ struct finding_record {
 	const char *suppression_reason;
 };
 
+/* The same for the findings of one cause in one function. */
+uint64_t finding_function_key(const struct finding_record *finding);
+
 struct check_record {
 	const char *name;
 	enum check_status status; /* never CHECK_NOT_RUN */

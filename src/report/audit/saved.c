@@ -186,6 +186,9 @@ static bool scan_member(struct scanner *scanner)
 	}
 	if (strcmp(name, "strict") == 0)
 		scanner->report->strictness = json_is_true(value) ? STRICT : NOT_STRICT;
+	if (strcmp(name, "fail_on") == 0)
+		scanner->report->passes_warnings =
+			json_is_string(value) && strcmp(json_string_value(value), "error") == 0;
 	if (strcmp(name, "shard") == 0 && !read_shard(scanner->report, value))
 		return fail_here(scanner, "\"shard\" is not valid");
 	if (strcmp(name, "unused_waivers") == 0 && !read_unused_waivers(scanner->report, value))

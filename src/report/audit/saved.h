@@ -15,6 +15,7 @@ struct saved_report {
 	struct span text;
 	VECTOR(struct saved_entry) entries;
 	enum strictness strictness;
+	bool passes_warnings;
 	struct shard shard;
 	bool has_waivers;
 	VECTOR(struct unused_waiver) unused_waivers;

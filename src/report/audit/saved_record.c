@@ -223,13 +223,10 @@ static void group_by_rule(struct file_record *file)
 		finding->cause = *position - 1;
 
 		struct cause *cause = &file->causes.items[finding->cause];
-		const struct location *function = &finding->function_location;
 
-		if (function->section)
-			key = hash_bytes(key, function->section, strlen(function->section));
 		cause->findings++;
-		cause->functions +=
-			!finding->whole_file && (*map_insert(&functions, key + function->address))++ == 0;
+		cause->functions += !finding->whole_file &&
+				    (*map_insert(&functions, finding_function_key(finding)))++ == 0;
 	}
 }
 

@@ -1,19 +1,22 @@
-/* Findings as a compiler's diagnostics, and one summary line for each file. */
+/* For each file its causes, what was not checked, and one summary line. */
 #include "report/audit/writer.h"
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "report/audit/file_table.h"
+#include "report/audit/text_causes.h"
+#include "report/audit/text_findings.h"
 #include "report/diagnostic.h"
 
 #include <inttypes.h>
 
 struct text_state {
 	uint64_t notes_of_skipped;
+	struct text_causes causes;
 	struct file_table table;
 };
 
-/* Counts by name, in order of first appearance. A file has only a few rules and reasons. */
+/* Counts by name, in order of first appearance. A file has only a few reasons. */
 struct tally {
 	const char *name;
 	uint64_t count;
@@ -35,102 +38,6 @@ static void start_line(const struct report *report, const struct file_record *fi
 		       const struct location *location)
 {
 	diagnostic_begin(report->stream, report->palette, file->path, location);
-}
-
-static void end_line_with_source(FILE *stream, const struct place *place)
-{
-	if (place->source_file) {
-		fputs(" (", stream);
-		text_write(stream, place->source_file);
-		fprintf(stream, ":%" PRIu64 ")", place->source_line);
-	}
-	fputc('\n', stream);
-}
-
-static void write_function(FILE *stream, const struct finding_record *finding)
-{
-	fputs("  in ", stream);
-	diagnostic_write_function(stream, finding->function, finding->function_location);
-	end_line_with_source(stream, &finding->place);
-}
-
-static void write_located_text(FILE *stream, struct location location, const char *text)
-{
-	terminal_write_location(stream, location);
-	fputs(": ", stream);
-	text_write(stream, text);
-}
-
-static bool same_location(struct location left, struct location right)
-{
-	return left.address == right.address &&
-	       (!left.section || !right.section || strcmp(left.section, right.section) == 0);
-}
-
-/* '>' for the finding's own instruction, and '*' for those of its witness. */
-static char marker_of(const struct finding_record *finding, struct location location)
-{
-	if (same_location(location, finding->place.location))
-		return '>';
-	for (size_t i = 0; i < finding->witness_count; i++)
-		if (same_location(location, finding->witness[i].place.location))
-			return '*';
-	return ' ';
-}
-
-static void write_code(const struct report *report, const struct finding_record *finding)
-{
-	for (size_t i = 0; i < finding->code.count; i++) {
-		const struct code_line *line = &finding->code.lines[i];
-		char marker = marker_of(finding, line->location);
-
-		if (i > 0 && line[-1].location.address + line[-1].size != line->location.address)
-			fputs("      ...\n", report->stream);
-		fprintf(report->stream, "    %s%c ", marker == ' ' ? report->palette->dim : "", marker);
-		write_located_text(report->stream, line->location, line->text);
-		fprintf(report->stream, "%s\n", report->palette->reset);
-	}
-}
-
-static void write_finding(const struct report *report, const struct file_record *file,
-			  const struct finding_record *finding)
-{
-	const struct palette *palette = report->palette;
-	FILE *stream = report->stream;
-
-	start_line(report, file, finding->whole_file ? NULL : &finding->place.location);
-	if (finding->suppression)
-		fprintf(stream, "%ssuppressed:%s ", palette->dim, palette->reset);
-	else
-		diagnostic_write_severity(stream, palette, finding->severity);
-	diagnostic_end(stream, finding->message, finding->rule);
-	if (!finding->whole_file)
-		write_function(stream, finding);
-	for (size_t i = 0; i < finding->witness_count; i++) {
-		fputs("  ", stream);
-		write_located_text(stream, finding->witness[i].place.location, finding->witness[i].message);
-		end_line_with_source(stream, &finding->witness[i].place);
-	}
-	write_code(report, finding);
-	if (finding->suppression) {
-		fprintf(stream, "  %s: ", suppression_names[finding->suppression]);
-		text_write(stream, finding->suppression_reason);
-		fputc('\n', stream);
-	}
-}
-
-static void write_findings(const struct report *report, const struct file_record *file)
-{
-	tallies rules = {0};
-
-	vector_for_each (finding, &file->findings) {
-		if (report->show_all ||
-		    (!finding->suppression && tally_of(&rules, finding->rule)->count++ < MOST_SHOWN_PER_RULE))
-			write_finding(report, file, finding);
-	}
-	vector_for_each (rule, &rules)
-		diagnostic_write_rest(report->stream, report->palette, file->path, rule->name, rule->count);
-	vector_deinit(&rules);
 }
 
 static void write_count(FILE *stream, uint64_t count, const char *noun)
@@ -256,13 +163,15 @@ static void write_findings_of_skipped(const struct report *report, const struct 
 	vector_for_each (finding, &file->findings) {
 		if (report->show_all || (!finding->suppression && (finding->severity > SEVERITY_NOTE ||
 								   ++*notes <= MOST_SHOWN_PER_RULE)))
-			write_finding(report, file, finding);
+			text_write_finding(report, file, finding);
 	}
 }
 
 /* A file that could not be read is not shown here, as it goes to standard error in every format. */
 static void write_file(struct report *report, const struct file_record *file)
 {
+	struct text_state *state = report->state;
+
 	if (file->status == FILE_SKIPPED && file->findings.count) {
 		write_findings_of_skipped(report, file);
 	} else if (file->status == FILE_SKIPPED && report->show_all) {
@@ -273,13 +182,13 @@ static void write_file(struct report *report, const struct file_record *file)
 	}
 	if (file->status != FILE_CHECKED)
 		return;
-	write_findings(report, file);
+	text_causes_write_file(&state->causes, report, file);
 	if (report->show_all)
 		write_unchecked_ranges(report, file);
 	else
 		write_unchecked_briefly(report, file);
 	write_summary(report, file);
-	file_table_add(&((struct text_state *)report->state)->table, file);
+	file_table_add(&state->table, file);
 }
 
 static void begin(struct report *report)
@@ -296,8 +205,11 @@ static void end(struct report *report)
 	if (state->notes_of_skipped > MOST_SHOWN_PER_RULE)
 		fprintf(stream, "%" PRIu64 " more of the files that were not audited; --all lists them\n",
 			state->notes_of_skipped - MOST_SHOWN_PER_RULE);
-	if (files[FILE_CHECKED] > 1)
+	if (files[FILE_CHECKED] > 1) {
 		file_table_write(&state->table, stream, report->palette);
+		text_causes_write_ranking(&state->causes, report);
+	}
+	text_causes_deinit(&state->causes);
 	file_table_deinit(&state->table);
 	if (files[FILE_CHECKED] + files[FILE_SKIPPED] + files[FILE_ERROR] < 2)
 		return;

@@ -39,6 +39,7 @@ struct report {
 	const struct palette *palette;
 	bool show_all;
 	enum strictness strictness;
+	bool passes_warnings; /* --fail-on error */
 
 	struct shard shard;
 
@@ -59,3 +60,4 @@ extern const struct report_writer text_writer;
 extern const struct report_writer json_writer;
 extern const struct report_writer sarif_writer;
 extern const struct report_writer html_writer;
+extern const struct report_writer code_scanning_writer;

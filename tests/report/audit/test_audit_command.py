@@ -41,7 +41,10 @@ def files(tmp_path_factory):
 
 def test_a_finding_reads_like_a_diagnostic(files):
     start = symbol_addresses(files / "gap.so")["_ZN2ns3badEi"]
-    first, where, witness, summary = audit("gap.so", cwd=files, status=1).stdout.splitlines()
+    text = audit("gap.so", cwd=files, status=1).stdout
+    cause, _, remedy, first, where, witness, summary = text.splitlines()
+    assert re.fullmatch(r"gap\.so: cause: .+ lacks pac-ret: 1 error in 1 function \[pac-ret\]", cause)
+    assert remedy.startswith("  remedy: ")
     assert re.fullmatch(rf"gap\.so:{start + 16:#x}: error: .+ \[{RULE}\]", first)
     assert where == "  in ns::bad(int)"
     assert witness.startswith(f"  {start + 12:#x}: ")
@@ -62,7 +65,7 @@ def test_an_object_has_section_offsets(files):
     offset = symbol_addresses(files / "gap.o")["bad"] + 16
     (finding,) = open_findings(audit_json(files / "gap.o"))
     assert (finding["section"], finding["address"]) == (".text", hex(offset))
-    assert audit("gap.o", cwd=files).stdout.startswith(f"gap.o:.text+{offset:#x}: error: ")
+    assert f"\ngap.o:.text+{offset:#x}: error: " in audit("gap.o", cwd=files).stdout
 
 
 def test_a_clean_file_has_one_summary(files):
@@ -72,9 +75,10 @@ def test_a_clean_file_has_one_summary(files):
     )
 
 
-def test_text_counts_findings_past_twenty(files):
+def test_text_gives_one_example_of_a_large_cause(files):
     brief = audit(files / "many.so").stdout
-    assert brief.count(f"[{RULE}]") == 20 and f"3 more of {RULE}" in brief and "23 errors" in brief
+    assert brief.count(f"[{RULE}]") == 1 and " in bad0: " in brief and "23 errors in 23 functions" in brief
+    assert "22 more findings are like the examples; --all lists them" in brief
     assert audit(files / "many.so", "--all").stdout.count(f"[{RULE}]") == 23
     assert len(open_findings(audit_json(files / "many.so"))) == 23
 
@@ -268,3 +272,18 @@ def test_without_a_selection_the_default_checks_run(files):
     assert {"pac-ret", "bti"} <= set(
         elfvet_json("audit", files / "clean.so", schema="audit")["files"][0]["checks"]
     )
+
+
+def test_a_cause_counts_only_what_is_not_accepted(files, tmp_path):
+    (tmp_path / "waivers").write_text("pac-ret * bad?? reviewed\npac-ret * bad0 reviewed\n")
+    text = audit(files / "many.so", "--waivers", tmp_path / "waivers").stdout
+    assert ": 9 errors in 9 functions, 14 suppressed [pac-ret]" in text and text.count(f"[{RULE}]") == 9
+    (tmp_path / "waivers").write_text("pac-ret * * reviewed\n")
+    assert "cause" not in audit("many.so", "--waivers", tmp_path / "waivers", cwd=files, status=0).stdout
+
+
+def test_several_files_end_with_their_worst_causes(files):
+    lines = audit("gap.so", "many.so", "plain.so", cwd=files).stdout.splitlines()
+    worst, other, _ = lines[lines.index("worst causes:") + 1:]
+    assert worst.startswith("  many.so: ") and worst.endswith(": 23 errors in 23 functions [pac-ret]")
+    assert other.startswith("  gap.so: ")

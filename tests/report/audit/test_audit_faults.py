@@ -34,6 +34,7 @@ def test_a_full_disk_leaves_the_old_report(tree, tmp_path, form):
     (tmp_path / "report").write_text("old")
     result = audit(
         tree / "a.so",
+        "--all",
         "--format",
         form,
         "-o",

@@ -93,3 +93,10 @@ def test_source_locations_are_relative_to_the_checkout(tmp_path):
     physical = result["locations"][0]["physicalLocation"]
     assert (physical["artifactLocation"]["uri"], physical["region"]["startLine"]) == ("src/x.c", 4)
     assert (result["ruleId"], result["analysisTarget"]["uri"]) == (RULE, "x.o")
+
+
+def test_an_offset_names_its_section_as_its_parent(folder):
+    found = sarif_run(folder / "lib/object.o")
+    addresses = [result["locations"][0]["physicalLocation"]["address"] for result in found["results"]]
+    assert [address["parentIndex"] for address in addresses if "offsetFromParent" in address] == [0, 0]
+    assert found["addresses"] == [{"name": ".text", "kind": "section"}]

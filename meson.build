@@ -16,6 +16,8 @@ add_project_arguments(
   '-Wmissing-prototypes',
   language: 'c',
 )
+# The cache tells builds apart by it, and not every compiler asks for one.
+add_project_link_arguments('-Wl,--build-id', language: 'c')
 if get_option('b_lto')
   # Together worth 4% of an audit. GCC would copy small structs with x86's `rep movs`, which is slow to start.
   tuning = cc.get_supported_arguments(
@@ -57,6 +59,7 @@ tool_dependencies = [
   dependency('libarchive', version: '>= 3.4.0', static: static),
   dependency('libdw', version: '>= 0.175', static: static),
   dependency('libmd', version: '>= 1.0.0', static: static),
+  dependency('nettle', version: '>= 3.4', static: static),
   dependency('yaml-0.1', version: '>= 0.2.1', static: static),
   iberty,
   cc.find_library('m'),

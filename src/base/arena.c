@@ -52,6 +52,15 @@ char *arena_format(struct arena *arena, const char *format, ...)
 	return text;
 }
 
+size_t arena_size(const struct arena *arena)
+{
+	size_t size = 0;
+
+	for (const struct arena_chunk *chunk = arena->newest; chunk; chunk = chunk->older)
+		size += chunk->size;
+	return size;
+}
+
 void arena_adopt(struct arena *arena, struct arena *from)
 {
 	struct arena_chunk **oldest_link = &arena->newest;

@@ -53,6 +53,9 @@ char *arena_vformat(struct arena *arena, const char *format, va_list arguments);
 
 #define arena_new(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
 
+/* The bytes that it holds, used or not. */
+size_t arena_size(const struct arena *arena);
+
 /* Makes the pieces of `from` belong to `arena`, and leaves `from` empty. */
 void arena_adopt(struct arena *arena, struct arena *from);
 

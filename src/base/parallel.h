@@ -1,6 +1,7 @@
-/* A loop whose rounds run on several threads. */
+/* Work on several threads: a loop, or tasks that depend on one another. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum {
@@ -19,3 +20,16 @@ unsigned parallel_usable_cores(void);
  */
 void parallel_for(unsigned threads, size_t count, size_t batch,
 		  void (*body)(void *context, unsigned worker, size_t index), void *context);
+
+struct task {
+	void (*run)(void *context, void *subject);
+	void (*finish)(void *context, void *subject); /* right after `run` */
+	void *subject;
+};
+
+/*
+ * Runs the tasks that `pick` gives, until it has none and none is running. Calls of `pick` and `finish` never
+ * overlap, so what they share needs no lock. A parallel_for() within a task starts no thread: those that
+ * have no task join it. The tasks belong to the caller's job, like the rounds of a loop.
+ */
+void parallel_tasks(unsigned threads, bool (*pick)(void *context, struct task *task), void *context);

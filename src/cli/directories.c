@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/util.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 bool is_directory(const char *path)
@@ -12,6 +13,19 @@ bool is_directory(const char *path)
 	struct stat status;
 
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool directory_make(const char *path, struct error *error)
+{
+	AUTO_FREE char *parent = memory_string(path);
+
+	for (char *slash = strchr(parent, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(parent, ACCESSPERMS);
+		*slash = '/';
+	}
+	return mkdir(path, ACCESSPERMS) == 0 || (errno == EEXIST && is_directory(path)) ||
+	       error_set(error, "cannot make the folder %s: %m", path);
 }
 
 void directories_find(char *const *paths, size_t count, string_list *directories)

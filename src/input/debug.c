@@ -19,6 +19,7 @@ struct debug_data {
 	const struct image *image;
 	const char *path;
 	struct debug_folders folders;
+	struct debug_search *search;
 	struct error warning;
 
 	bool searched;
@@ -35,11 +36,12 @@ struct debug_data {
 	struct arena paths;
 };
 
-struct debug_data *debug_create(const struct image *image, const char *path, struct debug_folders folders)
+struct debug_data *debug_create(const struct image *image, const char *path, struct debug_folders folders,
+				struct debug_search *search)
 {
 	struct debug_data *debug = memory_zeroed(1, sizeof(*debug));
 
-	*debug = (struct debug_data){.image = image, .path = path, .folders = folders};
+	*debug = (struct debug_data){.image = image, .path = path, .folders = folders, .search = search};
 	return debug;
 }
 
@@ -61,14 +63,25 @@ const char *debug_warning(const struct debug_data *debug)
 	return debug->warning.message[0] ? debug->warning.message : NULL;
 }
 
-static const struct image *separate_image(struct debug_data *debug)
+static void find_separate_file(struct debug_data *debug)
 {
+	struct debug_search *search = debug->search;
 	struct error warning = debug->warning;
 
+	if (search) {
+		*search = (struct debug_search){.was_made = true, .is_for_member = !debug->path};
+		search->names = debug_names_of(debug->image);
+		search->files = debug_files_digest(&search->names, debug->path, debug->folders);
+	}
 	/* A stale file matters only if no good one turns up. */
-	if (!debug->searched &&
-	    !debug_file_find(&debug->separate, debug->image, debug->path, debug->folders, &warning))
+	if (!debug_file_find(&debug->separate, debug->image, debug->path, debug->folders, &warning))
 		debug->warning = warning;
+}
+
+static const struct image *separate_image(struct debug_data *debug)
+{
+	if (!debug->searched)
+		find_separate_file(debug);
 	debug->searched = true;
 	return debug->separate.image.elf ? &debug->separate.image : NULL;
 }

@@ -9,12 +9,33 @@
 #pragma once
 
 #include "elf/symbols.h"
+#include "input/digest.h"
+
+#include <limits.h>
 
 /* The folders of --debug-dir. The system's /usr/lib/debug is searched after them. */
 struct debug_folders {
 	const char *const *paths;
 	size_t count;
 };
+
+/* What an image calls its debug file. Each is empty if it is missing, or too long to name a file. */
+struct debug_names {
+	char build_id[NAME_MAX + 1]; /* in hex */
+	char link[NAME_MAX + 1];
+};
+
+/* What a handle's answers owe to other files. */
+struct debug_search {
+	bool was_made;
+	bool is_for_member;
+	struct debug_names names;
+	struct digest files;
+};
+
+/* Of all the files that a search for these names could meet. `path` is as for debug_create(). */
+struct digest debug_files_digest(const struct debug_names *names, const char *path,
+				 struct debug_folders folders);
 
 struct source_line {
 	const char *file; /* absolute, unless the build mapped its folder to a relative one */
@@ -29,10 +50,12 @@ struct debug_unit {
 };
 
 /*
- * `path` is where the image lies on disk, or NULL for a member of a package. All three must outlive
- * the handle, and no other thread may load tables from the image while it is asked.
+ * `path` is where the image lies on disk, or NULL for a member of a package. `search`, unless it is NULL, is
+ * filled in if a debug file is looked for. All four must outlive the handle, and no other thread may load
+ * tables from the image while it is asked.
  */
-struct debug_data *debug_create(const struct image *image, const char *path, struct debug_folders folders);
+struct debug_data *debug_create(const struct image *image, const char *path, struct debug_folders folders,
+				struct debug_search *search);
 /* Safe on NULL. */
 void debug_destroy(struct debug_data *debug);
 

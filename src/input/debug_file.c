@@ -1,5 +1,6 @@
 #include "input/debug_file.h"
 
+#include "base/arena.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -16,14 +17,20 @@ enum {
 	LARGEST_MINI_DEBUG_INFO = 256 << 20
 };
 
-struct search {
-	struct debug_file *file;
-	const struct image *image;
-	struct span build_id;
-	const char *link_name; /* set when the search by build id is over */
-	uint32_t link_crc;
-	const char *home; /* the real folder of the image, or NULL */
-	struct error *warning;
+/* A place where the debug file may be. */
+struct candidate {
+	const char *path;
+	bool is_by_link; /* else by build id */
+};
+
+struct candidates {
+	VECTOR(struct candidate) all; /* in the order of the search */
+	struct arena arena;
+};
+
+struct debug_link {
+	const char *name; /* or NULL */
+	uint32_t crc;
 };
 
 void debug_file_close(struct debug_file *file)
@@ -63,110 +70,170 @@ static bool open_image(struct debug_file *file, struct span bytes, const struct 
 	return true;
 }
 
-static bool belongs_to_image(const struct search *search)
-{
-	struct span bytes = search->file->mapping.bytes;
-	struct span build_id = note_build_id(&search->file->image);
-
-	if (search->link_name)
-		return crc32_z(0, bytes.data, bytes.size) == search->link_crc;
-	return build_id.size == search->build_id.size &&
-	       memcmp(build_id.data, search->build_id.data, build_id.size) == 0;
-}
-
-static bool is_image_itself(const struct search *search)
-{
-	struct span bytes = search->file->mapping.bytes;
-
-	return bytes.size == search->image->bytes.size &&
-	       memcmp(bytes.data, search->image->bytes.data, bytes.size) == 0;
-}
-
-__attribute__((format(printf, 2, 3))) static bool try_path(struct search *search, const char *format, ...)
-{
-	struct debug_file *file = search->file;
-	struct error error;
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *path = memory_vformat(format, arguments);
-	va_end(arguments);
-
-	errno = 0;
-	if (!mapping_open(&file->mapping, path, &error)) {
-		memory_check_errno();
-		return false;
-	}
-	if (!open_image(file, file->mapping.bytes, search->image, &error))
-		error_set(search->warning, "ignored the debug file %s: %s", path, error.message);
-	else if (belongs_to_image(search))
-		return true;
-	else if (!is_image_itself(search)) /* a debug file may have the image's name, in another folder */
-		error_set(search->warning, "ignored the debug file %s: it is from another build", path);
-	debug_file_close(file);
-	return false;
-}
-
-/* A folder may also be the root of an unpacked debug package. */
-static bool try_build_id(struct search *search, const char *folder)
-{
-	AUTO_FREE char *digits = text_hex(search->build_id);
-
-	return try_path(search, "%s/.build-id/%.2s/%s.debug", folder, digits, digits + 2) ||
-	       try_path(search, "%s" SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", folder, digits,
-			digits + 2);
-}
-
-static bool try_link(struct search *search, const char *folder)
-{
-	return try_path(search, "%s/%s", folder, search->link_name) ||
-	       (search->home && try_path(search, "%s%s/%s", folder, search->home, search->link_name));
-}
-
-static bool try_folders(struct search *search, struct debug_folders folders,
-			bool (*try_folder)(struct search *, const char *))
-{
-	for (size_t i = 0; i < folders.count; i++)
-		if (try_folder(search, folders.paths[i]))
-			return true;
-	return try_folder(search, SYSTEM_DEBUG_FOLDER);
-}
-
 /* The section holds a file's name, padding, and that file's CRC. */
-static bool read_link(struct search *search)
+static struct debug_link read_link(const struct image *image)
 {
-	const struct section *section = image_find_section(search->image, ".gnu_debuglink");
+	const struct section *section = image_find_section(image, ".gnu_debuglink");
 	const char *name = section ? span_string(section->bytes, 0) : NULL;
 
 	if (!name || strchr(name, '/'))
-		return false;
+		return (struct debug_link){0};
 
-	struct cursor cursor = image_cursor(search->image, section->bytes);
+	struct cursor cursor = image_cursor(image, section->bytes);
 
 	cursor_seek(&cursor, align_up(strlen(name) + 1, sizeof(uint32_t)));
-	search->link_name = name;
-	search->link_crc = cursor_u32(&cursor);
-	return !cursor.failed;
+
+	uint32_t crc = cursor_u32(&cursor);
+
+	return (struct debug_link){cursor.failed ? NULL : name, crc};
+}
+
+struct debug_names debug_names_of(const struct image *image)
+{
+	AUTO_FREE char *build_id = text_hex(note_build_id(image));
+	const char *link = read_link(image).name;
+	struct debug_names names = {0};
+
+	if (strlen(build_id) < sizeof names.build_id)
+		memcpy(names.build_id, build_id, strlen(build_id) + 1);
+	if (link && strlen(link) < sizeof names.link)
+		memcpy(names.link, link, strlen(link) + 1);
+	return names;
+}
+
+__attribute__((format(printf, 3, 4))) static void add_candidate(struct candidates *candidates,
+								bool is_by_link, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	const char *path = arena_vformat(&candidates->arena, format, arguments);
+	va_end(arguments);
+
+	vector_push(&candidates->all, (struct candidate){path, is_by_link});
+}
+
+/* The system's comes last. */
+static const char *folder_at(struct debug_folders folders, size_t index)
+{
+	return index < folders.count ? folders.paths[index] : SYSTEM_DEBUG_FOLDER;
+}
+
+/* A folder may also be the root of an unpacked debug package. */
+static void add_by_build_id(struct candidates *candidates, const char *digits, struct debug_folders folders)
+{
+	for (size_t i = 0; i <= folders.count; i++) {
+		add_candidate(candidates, false, "%s/.build-id/%.2s/%s.debug", folder_at(folders, i), digits,
+			      digits + 2);
+		add_candidate(candidates, false, "%s" SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
+			      folder_at(folders, i), digits, digits + 2);
+	}
+}
+
+static void add_by_link(struct candidates *candidates, const char *link, const char *path,
+			struct debug_folders folders)
+{
+	AUTO_FREE char *real_path = path ? path_resolve(path) : NULL;
+	const char *home = real_path ? dirname(real_path) : NULL;
+
+	if (home) {
+		add_candidate(candidates, true, "%s/%s", home, link);
+		add_candidate(candidates, true, "%s/.debug/%s", home, link);
+	}
+	for (size_t i = 0; i <= folders.count; i++) {
+		add_candidate(candidates, true, "%s/%s", folder_at(folders, i), link);
+		if (home)
+			add_candidate(candidates, true, "%s%s/%s", folder_at(folders, i), home, link);
+	}
+}
+
+static struct candidates list_candidates(const struct debug_names *names, const char *path,
+					 struct debug_folders folders)
+{
+	struct candidates candidates = {0};
+
+	if (strlen(names->build_id) >= 2)
+		add_by_build_id(&candidates, names->build_id, folders);
+	if (names->link[0])
+		add_by_link(&candidates, names->link, path, folders);
+	return candidates;
+}
+
+static void candidates_deinit(struct candidates *candidates)
+{
+	vector_deinit(&candidates->all);
+	arena_deinit(&candidates->arena);
+}
+
+static bool map_candidate(struct mapping *mapping, const struct candidate *candidate)
+{
+	struct error error;
+
+	errno = 0;
+	if (mapping_open(mapping, candidate->path, &error))
+		return true;
+	memory_check_errno();
+	return false;
+}
+
+static bool spans_equal(struct span left, struct span right)
+{
+	return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
+}
+
+static bool belongs_to_image(const struct debug_file *file, const struct image *image, bool is_by_link)
+{
+	if (is_by_link)
+		return crc32_z(0, file->mapping.bytes.data, file->mapping.bytes.size) == read_link(image).crc;
+	return spans_equal(note_build_id(&file->image), note_build_id(image));
+}
+
+static bool try_candidate(struct debug_file *file, const struct image *image,
+			  const struct candidate *candidate, struct error *warning)
+{
+	struct error error;
+
+	if (!map_candidate(&file->mapping, candidate))
+		return false;
+	if (!open_image(file, file->mapping.bytes, image, &error))
+		error_set(warning, "ignored the debug file %s: %s", candidate->path, error.message);
+	else if (belongs_to_image(file, image, candidate->is_by_link))
+		return true;
+	/* A debug file may have the image's name, in another folder. */
+	else if (!spans_equal(file->mapping.bytes, image->bytes))
+		error_set(warning, "ignored the debug file %s: it is from another build", candidate->path);
+	debug_file_close(file);
+	return false;
 }
 
 bool debug_file_find(struct debug_file *file, const struct image *image, const char *path,
 		     struct debug_folders folders, struct error *warning)
 {
-	struct search search = {
-		.file = file, .image = image, .build_id = note_build_id(image), .warning = warning};
+	struct debug_names names = debug_names_of(image);
+	CLEANUP(candidates_deinit) struct candidates candidates = list_candidates(&names, path, folders);
 
-	if (search.build_id.size && try_folders(&search, folders, try_build_id))
-		return true;
-	if (!read_link(&search))
-		return false;
+	vector_for_each (candidate, &candidates.all)
+		if (try_candidate(file, image, candidate, warning))
+			return true;
+	return false;
+}
 
-	AUTO_FREE char *real_path = path ? path_resolve(path) : NULL;
+struct digest debug_files_digest(const struct debug_names *names, const char *path,
+				 struct debug_folders folders)
+{
+	CLEANUP(candidates_deinit) struct candidates candidates = list_candidates(names, path, folders);
+	struct hasher hasher;
 
-	search.home = real_path ? dirname(real_path) : NULL;
-	if (search.home && (try_path(&search, "%s/%s", search.home, search.link_name) ||
-			    try_path(&search, "%s/.debug/%s", search.home, search.link_name)))
-		return true;
-	return try_folders(&search, folders, try_link);
+	hasher_init(&hasher);
+	vector_for_each (candidate, &candidates.all) {
+		CLEANUP(mapping_close) struct mapping mapping = {0};
+
+		if (!map_candidate(&mapping, candidate))
+			continue;
+		hasher_add(&hasher, &candidate->is_by_link, sizeof candidate->is_by_link);
+		hasher_add_mapped(&hasher, mapping.bytes);
+	}
+	return hasher_finish(&hasher);
 }
 
 bool debug_file_unpack_mini(struct debug_file *file, const struct image *image, struct error *warning)

@@ -11,6 +11,8 @@ struct debug_file {
 	void *memory;
 };
 
+struct debug_names debug_names_of(const struct image *image);
+
 /* Both set `warning` if they pass over something that they found, and leave it alone otherwise. */
 bool debug_file_find(struct debug_file *file, const struct image *image, const char *path,
 		     struct debug_folders folders, struct error *warning);

@@ -4,6 +4,7 @@ tool_sources += files(
   'debug.c',
   'debug_file.c',
   'debug_sections.c',
+  'digest.c',
   'gzip.c',
   'identify.c',
   'libarchive.c',

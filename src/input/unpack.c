@@ -47,6 +47,16 @@ static bool matches(const char *pattern, const char *name)
 	return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
 }
 
+static bool is_named_lzma(const char *path)
+{
+	return matches("*.lzma", path);
+}
+
+static bool is_named_conda(const char *path)
+{
+	return matches("*.conda", path);
+}
+
 static struct level *innermost(struct unpacker *unpacker)
 {
 	return &unpacker->levels[unpacker->depth - 1];
@@ -134,7 +144,7 @@ static bool is_compressed(const struct level *level)
 	case FORMAT_ZSTD:
 		return true;
 	case FORMAT_LZMA: /* its signature is too weak to go by alone */
-		return promise_is_archive(level->promise) || matches("*.lzma", level->path);
+		return promise_is_archive(level->promise) || is_named_lzma(level->path);
 	default:
 		return false;
 	}
@@ -340,7 +350,7 @@ static bool is_payload(const struct level *package, const char *name)
 {
 	if (package->identity.format == FORMAT_DEB)
 		return matches("data.tar*", name);
-	return matches("*.conda", package->path) && matches("pkg-*.tar.zst", name);
+	return is_named_conda(package->path) && matches("pkg-*.tar.zst", name);
 }
 
 static void map_thin_member(struct unpacker *unpacker, const char *name)
@@ -441,4 +451,22 @@ void unpacker_destroy(struct unpacker *unpacker)
 	while (unpacker && unpacker->depth)
 		pop_level(unpacker);
 	memory_free(unpacker);
+}
+
+bool unpacker_hash_file(const char *path, struct hasher *hasher)
+{
+	CLEANUP(mapping_close) struct mapping mapping = {0};
+	struct error error;
+
+	if (!mapping_open(&mapping, path, &error) || identify(mapping.bytes).format == FORMAT_THIN_AR)
+		return false;
+
+	/* This is all that is asked of a name. */
+	enum promise promise = promise_of_file(path, mapping.mode & S_IXUSR);
+	bool suffixes[] = {is_named_lzma(path), is_named_conda(path)};
+
+	hasher_add(hasher, &promise, sizeof promise);
+	hasher_add(hasher, suffixes, sizeof suffixes);
+	hasher_add_mapped(hasher, mapping.bytes);
+	return true;
 }

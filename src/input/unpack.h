@@ -9,3 +9,6 @@ struct unpacker *unpacker_create(const char *path, const struct walk_options *op
 bool unpacker_next(struct unpacker *unpacker, struct walk_item *item);
 /* Safe on NULL. */
 void unpacker_destroy(struct unpacker *unpacker);
+
+/* See walk_file_hash(). */
+bool unpacker_hash_file(const char *path, struct hasher *hasher);

@@ -43,9 +43,9 @@ struct walk {
 	uint64_t digest;
 	bool digests_contents;
 	struct disk_file file;
-	struct unpacker *unpacker;
-	locale_t utf8;     /* libarchive converts names to the thread's character set, or loses them */
-	struct hold *hold; /* on `tree` and `utf8` */
+	struct walk_file current; /* for walk_next() */
+	locale_t utf8;            /* libarchive converts names to the thread's character set, or loses them */
+	struct hold *hold;        /* on `tree` and `utf8` */
 };
 
 static void release_tree_and_locale(void *resource)
@@ -103,7 +103,10 @@ static bool is_ignored(const struct walk *walk, const struct stat *status)
 {
 	const struct stat *ignored = walk->options.ignored;
 
-	return ignored && ignored->st_dev == status->st_dev && ignored->st_ino == status->st_ino;
+	for (size_t i = 0; i < walk->options.ignored_count; i++)
+		if (ignored[i].st_dev == status->st_dev && ignored[i].st_ino == status->st_ino)
+			return true;
+	return false;
 }
 
 static int compare_names(const FTSENT **left, const FTSENT **right)
@@ -143,7 +146,7 @@ static bool step_in_tree(struct walk *walk)
 	walk->file = (struct disk_file){.path = entry->fts_path};
 	switch (entry->fts_info) {
 	case FTS_D:
-		if (!is_first_visit(walk, entry->fts_statp, false))
+		if (is_ignored(walk, entry->fts_statp) || !is_first_visit(walk, entry->fts_statp, false))
 			fts_set(walk->tree, entry, FTS_SKIP);
 		return false;
 	case FTS_DP:
@@ -200,21 +203,6 @@ static bool next_disk_file(struct walk *walk)
 	return false;
 }
 
-static bool next_unpacked(struct walk *walk, bool is_first, struct walk_item *item)
-{
-	locale_t previous = uselocale(walk->utf8);
-	bool found = unpacker_next(walk->unpacker, item);
-
-	uselocale(previous);
-	if (found && item->kind == WALK_SKIPPED && walk->file.is_operand && !item->member && is_first) {
-		AUTO_FREE char *description = item->message;
-
-		item->kind = WALK_ERROR;
-		item->message = memory_format("nothing to check: %s", description);
-	}
-	return found;
-}
-
 static bool is_within_operands(struct walk *walk, const char *real_path)
 {
 	for (size_t i = 0; i < walk->path_count && !walk->resolved_operands; i++) {
@@ -253,37 +241,89 @@ static bool links_to_code_outside(struct walk *walk)
 	return format != FORMAT_OTHER && format != FORMAT_SCRIPT;
 }
 
-static bool next_item(struct walk *walk, struct walk_item *item)
+bool walk_next_file(struct walk *walk, struct walk_file *file)
 {
-	if (walk->unpacker && next_unpacked(walk, false, item))
-		return true;
-	unpacker_destroy(walk->unpacker);
-	walk->unpacker = NULL;
+	const struct disk_file *found = &walk->file;
+
 	if (!next_disk_file(walk))
 		return false;
-	if (!walk->file.message) {
-		walk->unpacker = unpacker_create(walk->file.path, &walk->options);
-		return next_unpacked(walk, true, item);
-	}
-	item->kind = walk->file.kind;
-	item->path = memory_string(walk->file.path);
-	item->may_hold_code =
-		walk->file.is_link && walk->options.looks_for_code && links_to_code_outside(walk);
-	item->message = memory_string(item->may_hold_code ? "symbolic link that leads out of the inputs"
-							  : walk->file.message);
+
+	bool leads_out = found->is_link && walk->options.looks_for_code && links_to_code_outside(walk);
+
+	*file = (struct walk_file){
+		.path = memory_string(found->path),
+		.ordinal = found->ordinal,
+		.is_operand = found->is_operand,
+		.message = leads_out ? "symbolic link that leads out of the inputs" : found->message,
+		.kind = found->kind,
+		.may_hold_code = leads_out,
+		.walk = walk,
+	};
 	return true;
+}
+
+static bool next_unpacked(struct walk_file *file, struct walk_item *item)
+{
+	if (!file->unpacker)
+		file->unpacker = unpacker_create(file->path, &file->walk->options);
+
+	locale_t previous = uselocale(file->walk->utf8);
+	bool found = unpacker_next(file->unpacker, item);
+
+	uselocale(previous);
+	if (found && item->kind == WALK_SKIPPED && file->is_operand && !item->member &&
+	    !file->has_given_item) {
+		AUTO_FREE char *description = item->message;
+
+		item->kind = WALK_ERROR;
+		item->message = memory_format("nothing to check: %s", description);
+	}
+	return found;
+}
+
+static bool next_unread(const struct walk_file *file, struct walk_item *item)
+{
+	if (file->has_given_item)
+		return false;
+	item->kind = file->kind;
+	item->path = memory_string(file->path);
+	item->may_hold_code = file->may_hold_code;
+	item->message = memory_string(file->message);
+	return true;
+}
+
+bool walk_file_next(struct walk_file *file, struct walk_item *item)
+{
+	*item = (struct walk_item){0};
+	if (!(file->message ? next_unread(file, item) : next_unpacked(file, item)))
+		return false;
+	file->has_given_item = true;
+	item->ordinal = file->ordinal;
+	item->disk_path_length = strlen(file->path);
+	item->from_operand = file->is_operand;
+	item->named = item->from_operand && !item->member;
+	return true;
+}
+
+bool walk_file_hash(const struct walk_file *file, struct hasher *hasher)
+{
+	hasher_add(hasher, &file->is_operand, sizeof file->is_operand);
+	return !file->message && unpacker_hash_file(file->path, hasher);
+}
+
+void walk_file_close(struct walk_file *file)
+{
+	unpacker_destroy(file->unpacker);
+	memory_free(file->path);
+	*file = (struct walk_file){0};
 }
 
 bool walk_next(struct walk *walk, struct walk_item *item)
 {
-	*item = (struct walk_item){0};
-	if (!next_item(walk, item))
-		return false;
-	item->ordinal = walk->file.ordinal;
-	item->disk_path_length = strlen(walk->file.path);
-	item->from_operand = walk->file.is_operand;
-	item->named = item->from_operand && !item->member;
-	return true;
+	if (walk->current.path && walk_file_next(&walk->current, item))
+		return true;
+	walk_file_close(&walk->current);
+	return walk_next_file(walk, &walk->current) && walk_file_next(&walk->current, item);
 }
 
 struct walk *walk_create(char *const *paths, size_t count, const struct walk_options *options)
@@ -315,7 +355,7 @@ uint64_t walk_digest(const struct walk *walk)
 
 void walk_destroy(struct walk *walk)
 {
-	unpacker_destroy(walk->unpacker);
+	walk_file_close(&walk->current);
 	memory_free(walk->hold);
 	map_deinit(&walk->sightings);
 	map_deinit(&walk->operands);

@@ -7,12 +7,13 @@
  * comes twice. Damage is never silent: a package that is cut short gives the members before the
  * cut, then an error item, and the walk goes on with the next file.
  *
- * One thread at a time may call walk_next(). Items are independent of the walk and of each other,
- * so other threads may use and release them at any time.
+ * One thread at a time may use a walk, and one each of its files. Items are independent of the walk and of
+ * each other, so other threads may use and release them at any time.
  */
 #pragma once
 
 #include "base/mapping.h"
+#include "input/digest.h"
 
 #include <sys/stat.h>
 
@@ -30,9 +31,9 @@ struct walk_options {
 	uint64_t shard_count;
 	/* The most bytes that one file on disk may unpack to. 0: the limit in docs/inputs.md. */
 	uint64_t unpack_limit;
-	/* A file to leave out of directories, such as the report being written; or NULL. Must outlive the
-	 * walk. */
+	/* Files and folders to leave out of directories, such as the report being written. */
 	const struct stat *ignored;
+	size_t ignored_count;
 };
 
 enum walk_kind {
@@ -48,9 +49,9 @@ struct walk_item {
 	struct span bytes; /* decompressed, and aligned for any type */
 
 	/* These three describe the file on disk that the item is, or is a member of. */
-	uint64_t ordinal;        /* its position in the unsharded walk; each gives at least one item */
+	uint64_t ordinal;
 	size_t disk_path_length; /* how much of `path` names it */
-	bool from_operand;       /* it was named, not found in a directory */
+	bool from_operand;
 
 	bool may_hold_code; /* of a skipped file: unlike text, it is a loss that nobody reads it */
 	bool member;        /* it lies inside an archive or a package */
@@ -61,10 +62,35 @@ struct walk_item {
 	void *memory;
 };
 
-/* `paths` must outlive the walk. Nothing is read yet, so this cannot fail. */
+/* A file on disk. It gives at least one item. */
+struct walk_file {
+	char *path;
+	uint64_t ordinal; /* its position in the unsharded walk */
+	bool is_operand;  /* it was named, not found in a directory */
+
+	const char *message; /* why it is not read, with `kind` and `may_hold_code`; else NULL */
+	enum walk_kind kind;
+	bool may_hold_code;
+
+	const struct walk *walk;
+	struct unpacker *unpacker;
+	bool has_given_item;
+};
+
+/* `paths` and `options->ignored` must outlive the walk. Nothing is read yet, so this cannot fail. */
 struct walk *walk_create(char *const *paths, size_t count, const struct walk_options *options);
 /* Fills in the next item, which the caller must release. Returns false at the end. */
 bool walk_next(struct walk *walk, struct walk_item *item);
+/* The same in two steps, so that files can be unpacked side by side. Close each before the walk ends. */
+bool walk_next_file(struct walk *walk, struct walk_file *file);
+bool walk_file_next(struct walk_file *file, struct walk_item *item);
+/*
+ * Adds all that decides a file's items in one kind of walk, but for the start of their paths. Returns false
+ * if it is not read, or if other files play a part.
+ */
+bool walk_file_hash(const struct walk_file *file, struct hasher *hasher);
+/* Safe on a zeroed file. */
+void walk_file_close(struct walk_file *file);
 /*
  * A hash of the files on disk so far, of every shard: their paths, and in a sharded walk their bytes.
  * At the end, shards that saw the same files agree.

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "support/unit.h"
 
+#include <stdatomic.h>
+
 TEST(cursor_keeps_the_first_failure)
 {
 	const uint8_t bytes[] = {1, 2, 3};
@@ -174,6 +176,62 @@ TEST(a_worker_out_of_memory_takes_the_callers_guard)
 	assert_false(memory_guard(run_greedy_loop, arenas));
 }
 
+/* Each task runs a loop that adds up its indices. With `is_greedy`, the last runs out of memory. */
+struct sums {
+	unsigned tasks_left;
+	unsigned finished;
+	bool is_greedy;
+	atomic_size_t total;
+};
+
+static void add_index(void *context, unsigned worker, size_t index)
+{
+	struct sums *sums = context;
+
+	sums->total += index + (worker >= 3);
+}
+
+static void run_sum(void *context, void *is_greedy)
+{
+	parallel_for(3, 1000, 7, add_index, context);
+	if (is_greedy)
+		memory_exhausted();
+}
+
+static void finish_sum(void *context, void *subject)
+{
+	(void)subject;
+	((struct sums *)context)->finished++;
+}
+
+static bool pick_sum(void *context, struct task *task)
+{
+	struct sums *sums = context;
+
+	if (sums->tasks_left == 0)
+		return false;
+	sums->tasks_left--;
+	*task = (struct task){run_sum, finish_sum, sums->is_greedy && !sums->tasks_left ? sums : NULL};
+	return true;
+}
+
+static void run_sums(void *context)
+{
+	parallel_tasks(5, pick_sum, context);
+}
+
+TEST(tasks_and_their_loops_run_once_or_take_the_callers_guard)
+{
+	for (unsigned count = 1; count < 30; count++) {
+		struct sums sums = {.tasks_left = count};
+
+		assert_true(memory_guard(run_sums, &sums));
+		assert_int_equal(sums.finished, count);
+		assert_int_equal(sums.total, count * (999 * 1000 / 2));
+		assert_false(memory_guard(run_sums, &(struct sums){.tasks_left = count, .is_greedy = true}));
+	}
+}
+
 static void count_release(void *counter)
 {
 	++*(unsigned *)counter;
@@ -231,6 +289,7 @@ int main(void)
 		cmocka_unit_test(hostile_names_become_text),
 		cmocka_unit_test(lines_are_numbered_whatever_their_ending),
 		cmocka_unit_test(a_worker_out_of_memory_takes_the_callers_guard),
+		cmocka_unit_test(tasks_and_their_loops_run_once_or_take_the_callers_guard),
 		cmocka_unit_test(an_abandoned_job_frees_what_it_owns_and_no_more),
 	};
 

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!image_open(&image, (struct span){data, size}, &error))
 		return 0;
 
-	struct debug_data *debug = debug_create(&image, NULL, (struct debug_folders){0});
+	struct debug_data *debug = debug_create(&image, NULL, (struct debug_folders){0}, NULL);
 
 	vector_for_each (section, &image.sections)
 		for (uint64_t i = 0; i < BYTES_ASKED_ABOUT && (section->header.sh_flags & SHF_EXECINSTR);

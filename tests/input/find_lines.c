@@ -30,7 +30,7 @@ int main(int argc, char **argv)
 		return 2;
 
 	struct debug_folders folders = {(const char *const *)argv + 3, (size_t)argc - 3};
-	struct debug_data *debug = debug_create(&image, argv[1], folders);
+	struct debug_data *debug = debug_create(&image, argv[1], folders, NULL);
 	uint64_t step = strtoull(argv[2], NULL, 0);
 
 	vector_for_each (section, &image.sections)

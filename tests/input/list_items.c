@@ -30,7 +30,8 @@ int main(int argc, char **argv)
 {
 	struct stat errors;
 	struct walk_options options = {
-		.ignored = fstat(fileno(stderr), &errors) == 0 ? &errors : NULL,
+		.ignored = &errors,
+		.ignored_count = fstat(fileno(stderr), &errors) == 0,
 		.shard_index = strtoull(argv[1], NULL, 0),
 		.shard_count = strtoull(argv[2], NULL, 0),
 		.unpack_limit = strtoull(argv[3], NULL, 0),

@@ -17,6 +17,20 @@ static const struct option_spec option_shard = {.name = "shard",
 						.help = "audit part K of N of the files, for 'elfvet merge'",
 						.leaves_results = true};
 
+static const struct option_spec option_cache = {.name = "cache",
+						.argument = "DIR",
+						.help = "reuse the results of unchanged files and packages",
+						.leaves_results = true};
+static const struct option_spec option_cache_size = {
+	.name = "cache-size",
+	.argument = "BYTES",
+	.help = "keep the cache within this size (default: 1 GiB)",
+	.leaves_results = true};
+
+enum {
+	DEFAULT_CACHE_SIZE = 1 << 30
+};
+
 static bool parse_shard(const char *text, struct shard *shard)
 {
 	AUTO_FREE char *copy = memory_string(text);
@@ -53,6 +67,26 @@ static struct debug_folders read_debug_folders(const struct invocation *invocati
 	return (struct debug_folders){paths, count};
 }
 
+static bool open_cache(const struct invocation *invocation, const struct collect_options *options,
+		       struct cache *cache)
+{
+	const char *path = invocation_value(invocation, &option_cache);
+	uint64_t size = DEFAULT_CACHE_SIZE;
+	struct error error;
+
+	if (!invocation_number(invocation, &option_cache_size, 1, INT64_MAX, &size))
+		return false;
+	if (!path && invocation_has(invocation, &option_cache_size)) {
+		cli_usage_error(invocation->command, "--cache-size needs --cache");
+		return false;
+	}
+	if (path && !cache_open(cache, path, size, options, &error)) {
+		cli_fail("--cache: %s", error.message);
+		return false;
+	}
+	return true;
+}
+
 /* Baselines and waivers count by their text, since each machine may keep them in another place. */
 static void record_settings(const struct invocation *invocation, struct reporting *reporting,
 			    struct arena *arena)
@@ -79,6 +113,7 @@ static enum exit_code run_audit(const struct invocation *invocation)
 {
 	CLEANUP(arena_deinit) struct arena arena = {0};
 	CLEANUP(reporting_deinit) struct reporting reporting = {.report.strictness = NOT_STRICT};
+	CLEANUP(cache_close) struct cache cache = {0};
 	struct shard *shard = &reporting.report.shard;
 	AUTO_FREE const char **debug_paths = memory_zeroed(invocation->options.count, sizeof *debug_paths);
 	struct collect_options options = {
@@ -94,10 +129,10 @@ static enum exit_code run_audit(const struct invocation *invocation)
 	if (!shard->count)
 		vector_for_each (directory, &shard->directories)
 			reporting_expect_files_in(&reporting, *directory);
-	if (!reporting_open(&reporting, invocation))
+	if (!open_cache(invocation, &options, &cache) || !reporting_open(&reporting, invocation))
 		return EXIT_TROUBLE;
 	record_settings(invocation, &reporting, &arena);
-	scan_operands(invocation, &options, &reporting);
+	scan_operands(invocation, &options, cache.folder.path ? &cache : NULL, &reporting);
 	return reporting_finish(&reporting);
 }
 
@@ -116,6 +151,7 @@ const struct command command_audit = {
 						       &option_no_shortcuts, &option_min_coverage,
 						       &option_strict, &option_fail_on, &option_baseline,
 						       &option_waivers, &option_debug_dir, &option_show_code,
-						       &option_all, &option_shard, &option_output, NULL},
+						       &option_all, &option_shard, &option_cache,
+						       &option_cache_size, &option_output, NULL},
 	.run = run_audit,
 };

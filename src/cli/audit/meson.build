@@ -1,5 +1,7 @@
 program_sources += files(
   'audit.c',
+  'cache.c',
+  'cache_folder.c',
   'check_options.c',
   'commands.c',
   'explain.c',

@@ -1,9 +1,8 @@
 #include "base/memory.h"
+#include "cli/directories.h"
 #include "cli/gpu/run.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <sys/stat.h>
 
 /* With the numbers and the suffix, a name stays within the 255 bytes that file systems allow. */
 enum {
@@ -23,20 +22,6 @@ struct extraction {
 	const struct walk_item *item;
 	struct map uses; /* by the hash of a name */
 };
-
-/* Like `mkdir -p`. */
-static bool make_folder(const char *path, struct error *error)
-{
-	AUTO_FREE char *parent = memory_string(path);
-
-	for (char *slash = strchr(parent, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		mkdir(parent, ACCESSPERMS);
-		*slash = '/';
-	}
-	return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST ||
-	       error_set(error, "cannot make the folder %s: %m", path);
-}
 
 /* Keeps only what is harmless in a file name and in a shell command. */
 static void make_harmless(char *name)
@@ -82,7 +67,7 @@ static bool write_entry(void *context, const struct gpu_code *code, struct error
 	/* Writing through a symbolic link could leave the folder. */
 	if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
 		return error_set(error, "%s exists, and is not a regular file", path);
-	if (!make_folder(extraction->folder, error))
+	if (!directory_make(extraction->folder, error))
 		return false;
 	if (!output_write_file(extraction->run->invocation, path, OUTPUT_PLAIN_MODE, code->bytes))
 		return error_set(error, "not extracted");

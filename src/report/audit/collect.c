@@ -10,6 +10,7 @@ struct collector {
 	struct file_record *file;
 	const struct walk_item *item;
 	const struct collect_options *options;
+	struct debug_search *search;
 	struct image image;
 	struct audit_result result;
 	struct causes causes;
@@ -147,7 +148,7 @@ static void collect(struct collector *collector)
 		return;
 	}
 	collector->debug = debug_create(&collector->image, item->member ? NULL : item->path,
-					collector->options->debug_folders);
+					collector->options->debug_folders, collector->search);
 	run_audit(collector);
 	keep_result(collector);
 	collector->file->warning = record_string(collector->file, debug_warning(collector->debug));
@@ -167,9 +168,9 @@ static void collect_guarded(void *context)
 }
 
 static void collect_elf(struct file_record *file, const struct walk_item *item,
-			const struct collect_options *options)
+			const struct collect_options *options, struct debug_search *search)
 {
-	struct collector collector = {.file = file, .item = item, .options = options};
+	struct collector collector = {.file = file, .item = item, .options = options, .search = search};
 	struct file_record without_results = *file;
 
 	if (!memory_guard(collect_guarded, &collector)) {
@@ -179,10 +180,10 @@ static void collect_elf(struct file_record *file, const struct walk_item *item,
 }
 
 void collect_file(struct file_record *file, const struct walk_item *item,
-		  const struct collect_options *options)
+		  const struct collect_options *options, struct debug_search *search)
 {
 	if (item->kind == WALK_FILE)
-		collect_elf(file, item, options);
+		collect_elf(file, item, options, search);
 	else
 		record_set_unchecked(file, item->kind == WALK_ERROR ? FILE_ERROR : FILE_SKIPPED,
 				     item->message);

@@ -14,7 +14,7 @@ struct collect_options {
 /*
  * Fills in a record that has only its path and ordinal.
  * Never fails: a damaged file, or one that memory does not suffice for, gets FILE_ERROR, and one with
- * nothing to audit gets FILE_SKIPPED.
+ * nothing to audit gets FILE_SKIPPED. For `search`, which may be NULL, see debug_create().
  */
 void collect_file(struct file_record *file, const struct walk_item *item,
-		  const struct collect_options *options);
+		  const struct collect_options *options, struct debug_search *search);

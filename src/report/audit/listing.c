@@ -111,6 +111,14 @@ static struct disasm_target target_of(const struct machine *machine)
 	return (struct disasm_target){llvm->triple, "", llvm->features, machine->insn_alignment};
 }
 
+bool listing_is_present(const struct file_record *file)
+{
+	vector_for_each (finding, &file->findings)
+		if (finding->code.count)
+			return true;
+	return false;
+}
+
 bool listing_disassemble(struct file_record *file, struct disassembler *disassembler, struct error *error)
 {
 	vector_for_each (finding, &file->findings) {

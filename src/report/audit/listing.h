@@ -11,6 +11,7 @@
 struct listing listing_pick(struct arena *arena, const struct image *image, const struct machine *machine,
 			    const struct finding *finding);
 
+bool listing_is_present(const struct file_record *file);
 /* Gives every listing of the file its text. On failure the listings are dropped. */
 bool listing_disassemble(struct file_record *file, struct disassembler *disassembler, struct error *error);
 void listing_drop(struct file_record *file);

@@ -15,6 +15,7 @@ tool_sources += files(
   'path_matcher.c',
   'piece_index.c',
   'record.c',
+  'record_codec.c',
   'rules.c',
   'sarif.c',
   'sarif_writer.c',

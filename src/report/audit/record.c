@@ -45,6 +45,12 @@ void record_deinit(struct file_record *file)
 	*file = (struct file_record){0};
 }
 
+size_t record_size(const struct file_record *file)
+{
+	return arena_size(&file->arena) + file->findings.count * vector_item_size(&file->findings) +
+	       file->unchecked.count * vector_item_size(&file->unchecked);
+}
+
 const char *record_string(struct file_record *file, const char *text)
 {
 	return text ? arena_string(&file->arena, text) : NULL;

@@ -1,7 +1,8 @@
 /*
  * All that is known about one audited file. It owns its strings, so it outlives the file, and it is
  * the same whether it came from an audit (collect.h) or from a saved report (saved.h). Every report
- * format, the baseline and the waivers work on this alone.
+ * format, the baseline and the waivers work on this alone. What the audit fills in must also be listed in
+ * record_codec.c, for the cache.
  */
 #pragma once
 
@@ -96,6 +97,8 @@ struct file_record {
 };
 
 void record_deinit(struct file_record *file);
+/* About how many bytes of memory it takes up. */
+size_t record_size(const struct file_record *file);
 
 /* A copy that the record owns; NULL for NULL. */
 const char *record_string(struct file_record *file, const char *text);

@@ -1,0 +1,40 @@
+#include "input/digest.h"
+
+#include "base/mapping.h"
+
+#include <nettle/version.h>
+
+void hasher_init(struct hasher *hasher)
+{
+	sha256_init(&hasher->state);
+}
+
+void hasher_add(struct hasher *hasher, const void *bytes, size_t size)
+{
+	sha256_update(&hasher->state, sizeof size, (const uint8_t *)&size);
+	if (size)
+		sha256_update(&hasher->state, size, bytes);
+}
+
+void hasher_add_mapped(struct hasher *hasher, struct span bytes)
+{
+	hasher_add(hasher, &bytes.size, sizeof bytes.size);
+	for (size_t offset = 0; offset < bytes.size; offset += MAPPING_STEP) {
+		struct span part = span_slice(bytes, offset, MIN(MAPPING_STEP, bytes.size - offset));
+
+		hasher_add(hasher, part.data, part.size);
+		mapping_give_back(part);
+	}
+}
+
+struct digest hasher_finish(struct hasher *hasher)
+{
+	struct digest digest;
+
+#if NETTLE_VERSION_MAJOR >= 4
+	sha256_digest(&hasher->state, digest.bytes);
+#else
+	sha256_digest(&hasher->state, sizeof digest.bytes, digest.bytes);
+#endif
+	return digest;
+}

@@ -1,36 +1,83 @@
 #include "input/promise.h"
 
-#include <fnmatch.h>
+#include <strings.h>
 
-#define COMPRESSED "@(.gz|.bz2|.xz|.lzma|.lz|.lz4|.zst)"
+#define SUFFIXES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define COMPRESSORS ".gz", ".bz2", ".xz", ".lzma", ".lz", ".lz4", ".zst"
+#define BINARIES ".so", ".ko", ".o", ".node", ".dll", ".dylib", ".exe"
 
-struct suffix {
-	const char *pattern;
+/* A name that ends in one of `suffixes`, and then in one of `last_suffixes` unless that is NULL. */
+struct ending {
 	enum promise promise;
+	const char *const *suffixes;
+	const char *const *last_suffixes;
 };
 
 /* The first match counts. */
-static const struct suffix suffixes[] = {
-	/* A container layer's mark for a deleted file, and macOS's attributes of one. */
-	{"@(.wh.|._)*", PROMISES_NOTHING},
-	{"*.tar", PROMISES_TAR},
-	{"*.@(tar" COMPRESSED "|tgz|tbz|tbz2|txz|tzst|crate)", PROMISES_COMPRESSED_TAR},
-	{"*.?([du])deb", PROMISES_DEB},
-	{"*.@(rpm|whl|conda|zip|jar|war|aar|apk|jmod|nupkg|vsix|pyz|7z|cpio?(" COMPRESSED "))",
-	 PROMISES_ARCHIVE},
-	{"*.@(a|rlib)", PROMISES_STATIC_LIBRARY},
-	{"*.@(so|ko|o|node|dll|dylib|exe)?(" COMPRESSED "|.br)", PROMISES_BINARY},
-	{"*.so+(.+([0-9]))", PROMISES_BINARY},
-	{"*.@(AppImage|snap|squashfs|erofs|iso|dmg|msi|flatpak|tar.br)", PROMISES_BINARY},
-	{"*" COMPRESSED, PROMISES_COMPRESSED_FILE},
+static const struct ending endings[] = {
+	{PROMISES_TAR, SUFFIXES(".tar"), NULL},
+	{PROMISES_COMPRESSED_TAR, SUFFIXES(".tar"), SUFFIXES(COMPRESSORS)},
+	{PROMISES_COMPRESSED_TAR, SUFFIXES(".tgz", ".tbz", ".tbz2", ".txz", ".tzst", ".crate"), NULL},
+	{PROMISES_DEB, SUFFIXES(".deb", ".udeb", ".ddeb"), NULL},
+	{PROMISES_ARCHIVE,
+	 SUFFIXES(".rpm", ".whl", ".conda", ".zip", ".jar", ".war", ".aar", ".apk", ".jmod", ".nupkg",
+		  ".vsix", ".pyz", ".7z", ".cpio"),
+	 NULL},
+	{PROMISES_ARCHIVE, SUFFIXES(".cpio"), SUFFIXES(COMPRESSORS)},
+	{PROMISES_STATIC_LIBRARY, SUFFIXES(".a", ".rlib"), NULL},
+	{PROMISES_BINARY, SUFFIXES(BINARIES), NULL},
+	{PROMISES_BINARY, SUFFIXES(BINARIES), SUFFIXES(COMPRESSORS, ".br")},
+	{PROMISES_BINARY,
+	 SUFFIXES(".AppImage", ".snap", ".squashfs", ".erofs", ".iso", ".dmg", ".msi", ".flatpak", ".tar.br"),
+	 NULL},
+	{PROMISES_COMPRESSED_FILE, SUFFIXES(COMPRESSORS), NULL},
 };
+
+/* If the first `*length` bytes of the name end in one of the suffixes, takes that off. */
+static bool cut_suffix(const char *name, size_t *length, const char *const *suffixes)
+{
+	for (; *suffixes; suffixes++) {
+		size_t size = strlen(*suffixes);
+
+		if (size <= *length && strncasecmp(name + *length - size, *suffixes, size) == 0) {
+			*length -= size;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* As libc.so.6 or libz.so.1.3.1. */
+static bool is_numbered_library(const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *dot; (dot = memrchr(name, '.', length)); length = (size_t)(dot - name)) {
+		size_t digits = strspn(dot + 1, "0123456789");
+
+		if (digits == 0 || dot + 1 + digits != name + length)
+			break;
+	}
+	return cut_suffix(name, &length, SUFFIXES(".so"));
+}
 
 enum promise promise_of_file(const char *path, bool is_executable)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(suffixes); i++)
-		if (fnmatch(suffixes[i].pattern, basename(path), FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-			return suffixes[i].promise;
-	return is_executable && !strchr(basename(path), '.') ? PROMISES_PROGRAM : PROMISES_NOTHING;
+	const char *name = basename(path);
+
+	/* A container layer's mark for a deleted file, and macOS's attributes of one. */
+	if (string_starts_with(name, ".wh.") || string_starts_with(name, "._"))
+		return PROMISES_NOTHING;
+	for (const struct ending *ending = endings; ending < endings + ARRAY_LENGTH(endings); ending++) {
+		size_t length = strlen(name);
+
+		if ((!ending->last_suffixes || cut_suffix(name, &length, ending->last_suffixes)) &&
+		    cut_suffix(name, &length, ending->suffixes))
+			return ending->promise;
+	}
+	if (is_numbered_library(name))
+		return PROMISES_BINARY;
+	return is_executable && !strchr(name, '.') ? PROMISES_PROGRAM : PROMISES_NOTHING;
 }
 
 bool promise_is_archive(enum promise promise)

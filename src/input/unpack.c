@@ -44,7 +44,7 @@ struct unpacker {
 
 static bool matches(const char *pattern, const char *name)
 {
-	return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+	return fnmatch(pattern, name, 0) == 0;
 }
 
 static bool is_named_lzma(const char *path)

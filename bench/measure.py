@@ -73,7 +73,7 @@ def measure(command: Command, runs: int = 3, statuses: Sequence[int] = (0,)) -> 
 
 def with_range(figures: Sequence[float], form: str = "{:.2f}") -> str:
     """The median, then the least and the greatest."""
-    middle, least, most = (form.format(pick(figures)) for pick in (statistics.median, min, max))
+    middle, least, most = map(form.format, (statistics.median(figures), min(figures), max(figures)))
     return f"{middle} ({least} to {most})"
 
 

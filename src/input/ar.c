@@ -8,7 +8,6 @@
 
 #include <ar.h>
 #include <ctype.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -196,6 +195,10 @@ static bool repeats_nested_archive(struct ar_reader *ar, const struct ar_hdr *he
 	return nested && ar->nested_name == previous;
 }
 
+/* BSD's tables of symbols, and a package's version. */
+static const char *const own_members[] = {"__.SYMDEF", "__.SYMDEF SORTED", "__.SYMDEF_64",
+					  "__.SYMDEF_64 SORTED", "debian-binary"};
+
 /* Reads what follows a header, and tells whether that is a file and not the archive's bookkeeping. */
 static bool read_member(struct ar_reader *ar, const struct ar_hdr *header)
 {
@@ -215,7 +218,10 @@ static bool read_member(struct ar_reader *ar, const struct ar_hdr *header)
 		return !repeats_nested_archive(ar, header);
 	}
 	ar->has_data_member |= string_starts_with(ar->name, "data.tar");
-	return fnmatch("@(__.SYMDEF?(_64)?( SORTED)|debian-binary)", ar->name, FNM_EXTMATCH) != 0;
+	for (size_t i = 0; i < ARRAY_LENGTH(own_members); i++)
+		if (strcmp(ar->name, own_members[i]) == 0)
+			return false;
+	return true;
 }
 
 static bool next_member(struct reader *reader, struct member *member)

@@ -5,6 +5,7 @@
 #include "isa/x86_64/forms.h"
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-branch-clone): both operands of a form may have one size */
 
 /* Operands, by the manual's names: a field and a size. */
 #define NONE NO_FIELD, NO_SIZE
@@ -254,4 +255,5 @@ const struct form x86_64_forms[MAP_COUNT][256] = {
 	},
 };
 
+/* NOLINTEND(bugprone-branch-clone) */
 /* clang-format on */

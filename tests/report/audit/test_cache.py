@@ -20,9 +20,11 @@ def parts(tmp_path_factory):
     """A library with findings, source lines and a stripped twin, and two that differ in one name."""
     folder = tmp_path_factory.mktemp("parts")
     (folder / "work.c").write_text(SOURCE)
-    run("aarch64-linux-gnu-gcc", "-g", "-O1", "-shared", "-Wl,--build-id", "work.c", "-o", "lines.so", cwd=folder)
+    run("aarch64-linux-gnu-gcc", "-g", "-O1", "-shared", "-Wl,--build-id", "work.c", "-o", "lines.so",
+        cwd=folder)
     run("aarch64-linux-gnu-objcopy", "--only-keep-debug", "lines.so", "work.debug", cwd=folder)
-    run("aarch64-linux-gnu-objcopy", "-S", "--add-gnu-debuglink=work.debug", "lines.so", "stripped.so", cwd=folder)
+    run("aarch64-linux-gnu-objcopy", "-S", "--add-gnu-debuglink=work.debug", "lines.so", "stripped.so",
+        cwd=folder)
     library(folder / "first.so", function("first"), ".type g, %function\ng: .inst 0xffffffff\n.size g, 4\n")
     library(folder / "other.so", function("other"), ".type g, %function\ng: .inst 0xffffffff\n.size g, 4\n")
     library(folder / "plain.o", function("f"), protected=False)
@@ -56,7 +58,8 @@ class Cache:
             os.utime(entry, (1, 1))
         plain, cached = (subprocess.run([program, "audit", *arguments, *extra], capture_output=True)
                          for extra in ([], ["--cache", self.path]))
-        assert (cached.returncode, cached.stderr, cached.stdout) == (plain.returncode, plain.stderr, plain.stdout)
+        assert (cached.returncode, cached.stderr) == (plain.returncode, plain.stderr)
+        assert cached.stdout == plain.stdout
         statuses = [os.fstat(pin.fileno()) for pin in pins.values()]
         for pin in pins.values():
             pin.close()
@@ -69,8 +72,8 @@ def cache(tmp_path):
 
 
 @pytest.mark.parametrize("options", [
-    ["--format", "json"], ["--format", "json", "--require", "all"], ["--format", "sarif"], ["--format", "html"],
-    ["--all"],
+    ["--format", "json"], ["--format", "json", "--require", "all"], ["--format", "sarif"],
+    ["--format", "html"], ["--all"],
 ])
 def test_a_rerun_uses_every_entry(tree, cache, options):
     assert cache.audit(tree, *options) == 0
@@ -177,7 +180,8 @@ def test_the_entries_unused_longest_make_room(tree, cache):
     size = sum(-(-entry.stat().st_size // 4096) * 4096 for entry in cache.entries() if entry != foreign)
     assert cache.audit(tree / "first.so", "--checks", "bti") == 0
     assert cache.audit(tree) == 3
-    elfvet("audit", tree / "stripped.so", "--checks", "bti", "--cache", cache.path, "--cache-size", str(size + 4096))
+    elfvet("audit", tree / "stripped.so", "--checks", "bti", "--cache", cache.path,
+           "--cache-size", str(size + 4096))
     assert len(cache.entries()) == 5 and foreign.exists()
     assert cache.audit(tree) == 3
 

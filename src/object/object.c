@@ -84,6 +84,11 @@ bool object_holds_only_slots(const struct object *object, uint64_t first, uint64
 	       (uint64_t)(last_pointer - first_pointer) == (last - first) / object->pointer_size;
 }
 
+struct span object_bytes_at(const struct object *object, uint64_t address)
+{
+	return image_bytes_at(object->source->image, address);
+}
+
 bool object_read(const struct object *object, uint64_t address, size_t size, uint64_t *value)
 {
 	return image_read(object->source->image, address, size, value);

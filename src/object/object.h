@@ -115,6 +115,8 @@ struct slot object_slot(const struct object *object, uint64_t address);
 /* Whether the loader fills in every pointer from `first` to `last`. */
 bool object_holds_only_slots(const struct object *object, uint64_t first, uint64_t last);
 
+/* From `address` to the end of its section or segment; empty if the file holds nothing there. */
+struct span object_bytes_at(const struct object *object, uint64_t address);
 /* These read what memory holds after loading. False if that is not known from this file. */
 bool object_read(const struct object *object, uint64_t address, size_t size, uint64_t *value);
 bool object_read_pointer(const struct object *object, uint64_t address, uint64_t *target);

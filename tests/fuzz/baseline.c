@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct span text = {data, size};
 	struct error error;
 
-	if (baseline_load(&baseline, text, &error) && saved_open(&saved, text, &error))
+	if (saved_open(&saved, text, &error) && baseline_load(&baseline, &saved, false, &error))
 		write_report(&saved, &baseline, writers[size % ARRAY_LENGTH(writers)]);
 	return 0;
 }

@@ -53,23 +53,61 @@ class Page:
         return message["result"]
 
     def evaluate(self, expression):
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
-    def open(self, path):
+    def load(self, method, **params):
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
+        self.call(method, **params)
         while not any(event["method"] == "Page.loadEventFired" for event in self.events):
             self.events.append(self.receive())
+
+    def open(self, path, fragment=""):
+        """The page is loaded anew, even if only the fragment differs."""
+        self.load("Page.navigate", url="about:blank")
+        self.load("Page.navigate", url=path.as_uri() + fragment)
+
+    def resize(self, width, height):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1,
+                  mobile=False)
+
+    def prefer_colors(self, scheme):
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+
+    @contextlib.contextmanager
+    def navigation(self):
+        """Waits until the page has dealt with the new fragment that the block leads to."""
+        self.evaluate("void (moved = new Promise(done => addEventListener('hashchange', () => done())))")
+        yield
+        self.evaluate("moved")
+
+    def follow(self, selector, text=""):
+        """Clicks the first such link that holds the text."""
+        with self.navigation():
+            self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
+                          f".find(link => link.textContent.includes({json.dumps(text)})).click()")
+
+    def go(self, steps):
+        """Back or forward in the history."""
+        with self.navigation():
+            self.evaluate(f"history.go({steps})")
+
+    def press(self, key):
+        code, text = {"Tab": (9, ""), "Enter": (13, "\r")}[key]
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code, text=text)
+        self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
+    def choose(self, selector, value):
+        self.evaluate(f"""(menu => {{
+            menu.value = {json.dumps(value)};
+            menu.dispatchEvent(new Event("input", {{bubbles: true}}));
+        }})(document.querySelector({json.dumps(selector)}))""")
 
     def texts(self, selector):
         return self.evaluate(
             f"[...document.querySelectorAll({json.dumps(selector)})].map(node => node.textContent)"
         )
-
-    def click(self, selector):
-        self.evaluate(f"document.querySelector({json.dumps(selector)}).click()")
 
     def type(self, selector, text):
         """Replaces what the field holds."""

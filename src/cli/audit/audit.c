@@ -109,6 +109,13 @@ static void record_settings(const struct invocation *invocation, struct reportin
 	}
 }
 
+/* Any JSON report may become a baseline, and an entry of the cache must serve every format. */
+static bool needs_traits(const struct invocation *invocation)
+{
+	return invocation->format == FORMAT_JSON || invocation_has(invocation, &option_baseline) ||
+	       invocation_has(invocation, &option_cache);
+}
+
 static enum exit_code run_audit(const struct invocation *invocation)
 {
 	CLEANUP(arena_deinit) struct arena arena = {0};
@@ -118,6 +125,7 @@ static enum exit_code run_audit(const struct invocation *invocation)
 	AUTO_FREE const char **debug_paths = memory_zeroed(invocation->options.count, sizeof *debug_paths);
 	struct collect_options options = {
 		.debug_folders = read_debug_folders(invocation, debug_paths),
+		.with_traits = needs_traits(invocation),
 		.show_code = invocation_has(invocation, &option_show_code),
 	};
 
@@ -132,6 +140,8 @@ static enum exit_code run_audit(const struct invocation *invocation)
 	if (!open_cache(invocation, &options, &cache) || !reporting_open(&reporting, invocation))
 		return EXIT_TROUBLE;
 	record_settings(invocation, &reporting, &arena);
+	for (size_t i = 0; i < invocation->operand_count; i++)
+		run_add_input(&reporting.report.run, invocation->operands[i]);
 	scan_operands(invocation, &options, cache.folder.path ? &cache : NULL, &reporting);
 	return reporting_finish(&reporting);
 }

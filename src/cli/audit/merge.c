@@ -188,6 +188,24 @@ static void keep_unused_waivers(struct merge *merge, const struct saved_report *
 			vector_push(&merge->reporting.report.unused_waivers, *waiver);
 }
 
+/* With a baseline of its own, `merge` counts the mended findings afresh. */
+static void keep_runs(struct merge *merge)
+{
+	struct report *report = &merge->reporting.report;
+	bool counts_afresh = report->has_baseline;
+
+	vector_for_each (source, &merge->sources) {
+		if (!source->readable)
+			continue;
+		vector_for_each (input, &source->saved.inputs)
+			run_add_input(&report->run, *input);
+		vector_for_each (option, &source->saved.options)
+			run_add_option(&report->run, *option);
+		report->has_baseline |= source->saved.has_baseline;
+		report->mended += counts_afresh ? 0 : source->saved.mended;
+	}
+}
+
 static enum strictness shared_strictness(const struct merge *merge)
 {
 	enum strictness least = STRICT;
@@ -249,6 +267,7 @@ static enum exit_code run_merge(const struct invocation *invocation)
 	if (!may_be_strict(&merge, invocation) || !reporting_open(&merge.reporting, invocation))
 		return EXIT_TROUBLE;
 	add_sources(&merge);
+	keep_runs(&merge);
 	vector_for_each (source, &merge.sources)
 		if (had_waivers(source) && !merge.reporting.report.has_waivers)
 			keep_unused_waivers(&merge, &source->saved);

@@ -95,6 +95,18 @@ static bool load_gate_file(struct reporting *reporting, const struct given_optio
 	return loaded;
 }
 
+static void record_options(struct run *run, const struct invocation *invocation)
+{
+	vector_for_each (given, &invocation->options) {
+		AUTO_FREE char *option = given->value
+						 ? memory_format("--%s %s", given->spec->name, given->value)
+						 : memory_format("--%s", given->spec->name);
+
+		if (!given->spec->leaves_results)
+			run_add_option(run, option);
+	}
+}
+
 bool reporting_open(struct reporting *reporting, const struct invocation *invocation)
 {
 	static const struct report_writer *const writers[] = {
@@ -121,6 +133,8 @@ bool reporting_open(struct reporting *reporting, const struct invocation *invoca
 	report->stream = reporting->output.stream;
 	report->palette = palette_get(invocation->colored);
 	report->show_all = invocation_has(invocation, &option_all);
+	record_options(&report->run, invocation);
+	report->has_baseline = invocation_has(invocation, &option_baseline);
 	report->has_waivers |= invocation_has(invocation, &option_waivers);
 	reporting->writer = writers[invocation->format];
 	reporting->writer->begin(report);
@@ -178,12 +192,14 @@ static void list_unused_waivers(struct reporting *reporting)
 	vector_for_each (waiver, &reporting->gate.waivers.all)
 		if (!waiver->used)
 			vector_push(&report->unused_waivers,
-				    (struct unused_waiver){waiver->path, waiver->line, waiver->text});
+				    (struct unused_waiver){waiver->path, waiver->line, waiver->text,
+							   waiver->is_expired});
 	/* What one shard does not use, another may. */
 	if (report->shard.count > 1)
 		return;
 	vector_for_each (waiver, &report->unused_waivers)
-		cli_warn("%s: line %" PRIu64 ": unused waiver: %s", waiver->path, waiver->line, waiver->text);
+		cli_warn("%s: line %" PRIu64 ": %s waiver: %s", waiver->path, waiver->line,
+			 waiver->is_expired ? "expired" : "unused", waiver->text);
 }
 
 static enum exit_code exit_code_of(const struct report *report)
@@ -204,6 +220,8 @@ enum exit_code reporting_finish(struct reporting *reporting)
 	if (!reporting->report.shard.count)
 		report_vanished_files(reporting);
 	list_unused_waivers(reporting);
+	reporting->report.mended += baseline_count_mended(&reporting->gate.baseline);
+	run_finish(&reporting->report.run);
 	reporting->writer->end(&reporting->report);
 	return output_commit(&reporting->output, exit_code_of(&reporting->report));
 }
@@ -212,6 +230,7 @@ void reporting_deinit(struct reporting *reporting)
 {
 	output_discard(&reporting->output);
 	gate_deinit(&reporting->gate);
+	run_deinit(&reporting->report.run);
 	vector_deinit(&reporting->report.shard.directories);
 	vector_deinit(&reporting->report.shard.settings);
 	vector_deinit(&reporting->report.unused_waivers);

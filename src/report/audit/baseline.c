@@ -6,10 +6,10 @@
 
 struct known_file {
 	const char *path;
-	size_t first_finding;
-	size_t finding_count;
-	check_set in_use;      /* the protections that it had */
-	bool is_accounted_for; /* by an earlier report with its path too, or by a record that it vanished */
+	struct known_findings findings;
+	check_set in_use;       /* the protections that it had */
+	check_set judged_again; /* by its successor, so that what is not found there is mended */
+	bool is_accounted_for;  /* by an earlier report with its path too, or by a record that it vanished */
 
 	/* How close the paths of the new run came to its own; 0 if none matched. */
 	uint64_t closest_checked;
@@ -32,27 +32,35 @@ static bool may_be_covered(const struct finding_record *finding)
 	       strcmp(finding->rule, rule_unaudited.id) != 0;
 }
 
+static check_set checks_with_status(const struct file_record *file, enum check_status status)
+{
+	check_set found = 0;
+
+	for (size_t i = 0; i < check_count; i++)
+		found |= (check_set)(record_check_status(file, checks[i]->name) == status) << i;
+	return found;
+}
+
+static check_set checks_in_use(const struct file_record *file)
+{
+	return checks_with_status(file, CHECK_CLEAN) | checks_with_status(file, CHECK_FINDINGS) |
+	       checks_with_status(file, CHECK_INCOMPLETE);
+}
+
 static void add_file(struct baseline *baseline, const struct file_record *file, size_t first_of_report)
 {
 	uint64_t *first_with_path = map_insert(&baseline->files_by_path, identity_of_text(file->path));
 	struct known_file known = {
 		.path = arena_string(&baseline->arena, file->path),
-		.first_finding = baseline->findings.count,
+		.findings = known_findings_of(file, &baseline->arena),
+		.in_use = checks_in_use(file),
 		.is_accounted_for = *first_with_path && *first_with_path <= first_of_report,
 	};
 
 	if (!*first_with_path)
 		*first_with_path = baseline->files.count + 1;
-	vector_for_each (finding, &file->findings)
-		if (may_be_covered(finding))
-			vector_push(&baseline->findings, known_finding_of(file, finding));
-	known.finding_count = baseline->findings.count - known.first_finding;
-	for (size_t i = 0; i < check_count; i++) {
-		enum check_status status = record_check_status(file, checks[i]->name);
-
-		if (status == CHECK_CLEAN || status == CHECK_FINDINGS || status == CHECK_INCOMPLETE)
-			known.in_use |= (check_set)1 << i;
-	}
+	for (size_t i = 0; i < file->findings.count; i++)
+		known.findings.items[i].matched = !may_be_covered(&file->findings.items[i]);
 	path_matcher_add(&baseline->paths, file->path);
 	vector_push(&baseline->files, known);
 }
@@ -78,11 +86,10 @@ bool baseline_load(struct baseline *baseline, const struct saved_report *report,
 	       (report->strictness == STRICTNESS_UNKNOWN && !strict && baseline->files.count > files_before);
 }
 
-static void add_namesake(struct baseline *baseline, struct namesakes *namesakes,
-			 const struct known_file *known)
+static void add_namesake(struct namesakes *namesakes, const struct known_file *known)
 {
-	for (size_t i = known->finding_count; i-- > 0;)
-		finding_pool_add(&namesakes->findings, &baseline->findings.items[known->first_finding + i]);
+	for (size_t i = known->findings.count; i-- > 0;)
+		finding_pool_add(&namesakes->findings, &known->findings.items[i]);
 	namesakes->in_use |= known->in_use;
 	for (size_t i = 0; i < check_count; i++)
 		namesakes->lacking[i] += !(known->in_use >> i & 1);
@@ -101,15 +108,22 @@ static struct namesakes *namesakes_of(struct baseline *baseline, const struct pa
 
 			/* What was mended in one file must not pay for a gap in its sibling. */
 			if (!known->closest_checked)
-				add_namesake(baseline, vector_last(&baseline->namesakes), known);
+				add_namesake(vector_last(&baseline->namesakes), known);
 		}
 	}
 	return &baseline->namesakes.items[*position - 1];
 }
 
-static void judge_against(struct namesakes *namesakes, struct file_record *file)
+/* `predecessor` is the one of the namesakes whose place the file takes, or NULL. */
+static void judge_against(struct namesakes *namesakes, struct known_file *predecessor,
+			  struct file_record *file)
 {
-	finding_pool_cover(&namesakes->findings, file);
+	finding_pool_cover(&namesakes->findings, file,
+			   predecessor ? predecessor->findings.functions : (struct known_functions){0});
+	/* The gaps in a protection go with it when it is lost, and that mends nothing. */
+	if (predecessor)
+		predecessor->judged_again =
+			checks_in_use(file) | (checks_with_status(file, CHECK_ABSENT) & ~predecessor->in_use);
 	for (size_t i = 0; i < check_count; i++) {
 		if (!(namesakes->in_use >> i & 1) ||
 		    record_check_status(file, checks[i]->name) != CHECK_ABSENT)
@@ -134,8 +148,8 @@ static void succeed_file(struct baseline *baseline, size_t index, uint64_t close
 
 	if (closeness < known->closest_checked)
 		return;
-	add_namesake(baseline, &only, known);
-	judge_against(&only, file);
+	add_namesake(&only, known);
+	judge_against(&only, known, file);
 	finding_pool_deinit(&only.findings);
 	known->closest_checked = closeness;
 }
@@ -143,17 +157,18 @@ static void succeed_file(struct baseline *baseline, size_t index, uint64_t close
 static void succeed_one_of(struct baseline *baseline, struct path_match match, struct file_record *file)
 {
 	struct namesakes *namesakes = namesakes_of(baseline, match.group);
+	struct known_file *predecessor = NULL;
 
-	judge_against(namesakes, file);
-	while (namesakes->claimed < match.group->members.count) {
+	while (!predecessor && namesakes->claimed < match.group->members.count) {
 		struct known_file *known =
 			&baseline->files.items[match.group->members.items[namesakes->claimed++]];
 
 		if (!known->closest_checked) {
 			known->closest_checked = match.closeness;
-			return;
+			predecessor = known;
 		}
 	}
+	judge_against(namesakes, predecessor, file);
 }
 
 static void note_unchecked(struct baseline *baseline, struct path_match match, const struct file_record *file)
@@ -206,6 +221,16 @@ bool baseline_describe_vanished(const struct baseline *baseline, size_t index, s
 	return true;
 }
 
+uint64_t baseline_count_mended(const struct baseline *baseline)
+{
+	uint64_t count = 0;
+
+	vector_for_each (known, &baseline->files)
+		vector_for_each (finding, &known->findings)
+			count += !finding->matched && finding->check & known->judged_again;
+	return count;
+}
+
 void baseline_deinit(struct baseline *baseline)
 {
 	vector_for_each (namesakes, &baseline->namesakes)
@@ -215,6 +240,5 @@ void baseline_deinit(struct baseline *baseline)
 	map_deinit(&baseline->files_by_path);
 	path_matcher_deinit(&baseline->paths);
 	vector_deinit(&baseline->files);
-	vector_deinit(&baseline->findings);
 	arena_deinit(&baseline->arena);
 }

@@ -8,7 +8,6 @@
 /* A zeroed baseline is empty and ready. */
 struct baseline {
 	VECTOR(struct known_file) files;
-	VECTOR(struct known_finding) findings;
 	struct map files_by_path; /* to positions plus one */
 	struct path_matcher paths;
 	VECTOR(struct namesakes) namesakes;
@@ -30,4 +29,6 @@ bool baseline_load(struct baseline *baseline, const struct saved_report *report,
 void baseline_apply(struct baseline *baseline, struct file_record *file, bool alone);
 /* After the last file: if nothing took the place of the file at `index`, fills in an empty record for it. */
 bool baseline_describe_vanished(const struct baseline *baseline, size_t index, struct file_record *file);
+/* After the last file: how many findings are gone from files that were checked for them again. */
+uint64_t baseline_count_mended(const struct baseline *baseline);
 void baseline_deinit(struct baseline *baseline);

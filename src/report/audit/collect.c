@@ -14,6 +14,7 @@ struct collector {
 	struct image image;
 	struct audit_result result;
 	struct causes causes;
+	const struct traits **traits; /* by finding, or NULL */
 	struct debug_data *debug;
 };
 
@@ -72,6 +73,8 @@ static void keep_finding(struct collector *collector, const struct finding *find
 		kept.function = keep_function(collector, finding);
 		kept.function_location = keep_location(collector, finding->function_address);
 		kept.function_shape = finding->function_shape;
+		if (collector->traits)
+			kept.function_traits = collector->traits[finding - collector->result.findings.items];
 		kept.witness = keep_witness(collector, finding);
 		kept.witness_count = finding->witness_count;
 		if (collector->options->show_code)
@@ -115,17 +118,19 @@ static bool asks_only_about_headers(const struct audit_options *options)
 	       !((options->selected | options->required) & checks_with_scope(SCOPE_FUNCTION));
 }
 
-static void find_causes(void *context, const struct audit *audit)
+static void examine_findings(void *context, const struct audit *audit)
 {
 	struct collector *collector = context;
 	struct debug_reader debug = {collector->debug, debug_function_name, debug_find_unit};
 
 	collector->causes = causes_find(audit, &collector->result, &debug, &collector->file->arena);
+	if (collector->options->with_traits)
+		collector->traits = traits_find(audit, &collector->result, &collector->file->arena);
 }
 
 static void run_audit(struct collector *collector)
 {
-	struct audit_observer observer = {.context = collector, .on_end = find_causes};
+	struct audit_observer observer = {.context = collector, .on_end = examine_findings};
 	struct audit_options options = collector->options->audit;
 
 	options.observer = &observer;

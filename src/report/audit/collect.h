@@ -8,7 +8,8 @@
 struct collect_options {
 	struct audit_options audit;
 	struct debug_folders debug_folders;
-	bool show_code; /* the listings still need listing_disassemble() */
+	bool with_traits; /* for a report that meets a baseline, or may become one */
+	bool show_code;   /* the listings still need listing_disassemble() */
 };
 
 /*

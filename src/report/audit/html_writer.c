@@ -1,8 +1,10 @@
-/* One self-contained page: the files in page/, and the JSON report as data for their script. */
-#include "report/audit/writer.h"
+/* One self-contained page: the files in page/, and for their script the JSON report with its long lists
+ * packed. */
+#include "report/audit/json_writer.h"
 
 #include "base/memory.h"
 #include "report/audit/explain.h"
+#include "report/audit/html_rows.h"
 #include "report/audit/rules.h"
 
 /* What stands before and after the data; made by page/embed.py. */
@@ -49,7 +51,15 @@ static void begin(struct report *report)
 
 static void write_file(struct report *report, const struct file_record *file)
 {
-	json_writer.file(report->state, file);
+	const struct report *data = report->state;
+	struct file_record without_ranges = *file;
+
+	without_ranges.unchecked.count = 0;
+	json_stream_object(data->state, NULL);
+	json_write_about_file(data, &without_ranges);
+	html_write_unchecked(data->state, file);
+	html_write_findings(data->state, file);
+	json_stream_close(data->state);
 }
 
 static void end(struct report *report)

@@ -9,7 +9,8 @@
 #include <endian.h>
 
 enum {
-	SHORTEST_HASH = 8
+	SHORTEST_HASH = 8,
+	SHORTEST_DATE = 6,
 };
 
 /* How many characters at the start of `text` a rebuild may change. */
@@ -55,6 +56,13 @@ static size_t clone_number_length(const char *text)
 	return digits ? 1 + digits : 0;
 }
 
+static size_t long_number_length(const char *text)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	return digits >= SHORTEST_DATE ? digits : 0;
+}
+
 uint64_t identity_of_text(const char *text)
 {
 	return hash_without(text, NULL);
@@ -85,6 +93,13 @@ uint64_t identity_of_function(const char *symbol)
 	AUTO_FREE char *name = demangle(symbol);
 
 	return hash_without(name, clone_number_length);
+}
+
+uint64_t identity_of_callee(const char *symbol)
+{
+	AUTO_FREE char *name = demangle(symbol);
+
+	return hash_without(name, long_number_length);
 }
 
 uint64_t identity_combine(uint64_t hash, uint64_t value)

@@ -15,5 +15,7 @@ uint64_t identity_of_path(const char *path);
 size_t identity_of_versions(const char *path, uint64_t *words, size_t most);
 /* Ignores the numbers that compilers add, as in f.part.3, and the hash of a Rust symbol. */
 uint64_t identity_of_function(const char *symbol);
+/* Ignores the hash of a Rust symbol, and the date in a name such as absl::lts_20260107::Cord. */
+uint64_t identity_of_callee(const char *symbol);
 /* The same on hosts of either byte order. */
 uint64_t identity_combine(uint64_t hash, uint64_t value);

@@ -1,5 +1,5 @@
 /* The format of docs/schemas/audit.schema.json. saved.c reads it back, so it must leave nothing out. */
-#include "report/audit/writer.h"
+#include "report/audit/json_writer.h"
 
 #include "base/memory.h"
 
@@ -63,9 +63,14 @@ static void set_function(json_t *object, const struct finding_record *finding)
 		json_object_set_new(object, "function_section",
 				    json_text(finding->function_location.section));
 	json_object_set_new(object, "function_shape", json_address(finding->function_shape));
+	if (finding->function_traits) {
+		AUTO_FREE char *traits = traits_to_text(finding->function_traits);
+
+		json_object_set_new(object, "function_traits", json_string(traits));
+	}
 }
 
-static json_t *finding_to_json(const struct finding_record *finding)
+json_t *finding_to_json(const struct finding_record *finding)
 {
 	json_t *object = json_pack("{s:o,s:s}", "rule", json_text(finding->rule), "severity",
 				   severity_name(finding->severity));
@@ -161,11 +166,10 @@ static void write_results(struct json_stream *json, const struct file_record *fi
 	json_stream_close(json);
 }
 
-static void write_file(struct report *report, const struct file_record *file)
+void json_write_about_file(const struct report *report, const struct file_record *file)
 {
 	struct json_stream *json = report->state;
 
-	json_stream_object(json, NULL);
 	json_stream_value(json, "path", json_text(file->path));
 	if (report->shard.count)
 		json_stream_value(json, "ordinal", json_count(file->ordinal));
@@ -178,6 +182,14 @@ static void write_file(struct report *report, const struct file_record *file)
 	for (size_t i = 0; i < file->causes.count; i++)
 		json_stream_value(json, NULL, cause_to_json(&file->causes.items[i], i));
 	json_stream_close(json);
+}
+
+static void write_file(struct report *report, const struct file_record *file)
+{
+	struct json_stream *json = report->state;
+
+	json_stream_object(json, NULL);
+	json_write_about_file(report, file);
 	json_stream_array(json, "findings");
 	vector_for_each (finding, &file->findings)
 		json_stream_value(json, NULL, finding_to_json(finding));
@@ -231,6 +243,13 @@ static json_t *totals_to_json(const struct totals *totals)
 			 coverage_to_json(&totals->coverage));
 }
 
+static json_t *unused_waiver_to_json(const struct unused_waiver *waiver)
+{
+	return json_pack("{s:o,s:o,s:o,s:o*}", "path", json_text(waiver->path), "line",
+			 json_count(waiver->line), "text", json_text(waiver->text), "expired",
+			 waiver->is_expired ? json_true() : NULL);
+}
+
 static void end(struct report *report)
 {
 	AUTO_FREE struct json_stream *json = report->state;
@@ -238,13 +257,19 @@ static void end(struct report *report)
 	json_stream_close(json);
 	if (report->shard.count)
 		json_stream_value(json, "shard", shard_to_json(&report->shard));
+	if (report->run.inputs.count || report->run.options.count)
+		json_stream_value(json, "run",
+				  json_pack("{s:o,s:o}", "inputs", strings_to_json(&report->run.inputs),
+					    "options", strings_to_json(&report->run.options)));
+	if (report->has_baseline)
+		json_stream_value(json, "baseline",
+				  json_pack("{s:o,s:o,s:o}", "new", json_count(totals_open(&report->totals)),
+					    "known", json_count(report->totals.known), "mended",
+					    json_count(report->mended)));
 	if (report->has_waivers) {
 		json_stream_array(json, "unused_waivers");
 		vector_for_each (waiver, &report->unused_waivers)
-			json_stream_value(json, NULL,
-					  json_pack("{s:o,s:o,s:o}", "path", json_text(waiver->path), "line",
-						    json_count(waiver->line), "text",
-						    json_text(waiver->text)));
+			json_stream_value(json, NULL, unused_waiver_to_json(waiver));
 		json_stream_close(json);
 	}
 	json_stream_value(json, "totals", totals_to_json(&report->totals));

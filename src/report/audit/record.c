@@ -141,9 +141,16 @@ void totals_add(struct totals *totals, const struct file_record *file)
 	totals->coverage.functions += file->coverage.functions;
 	totals->coverage.incomplete_functions += file->coverage.incomplete_functions;
 	vector_for_each (finding, &file->findings) {
+		totals->known += finding->suppression == SUPPRESSED_BY_BASELINE;
 		if (finding->suppression)
 			totals->suppressed++;
 		else
 			totals->findings[finding->severity]++;
 	}
+}
+
+uint64_t totals_open(const struct totals *totals)
+{
+	return totals->findings[SEVERITY_NOTE] + totals->findings[SEVERITY_WARNING] +
+	       totals->findings[SEVERITY_ERROR];
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "causes/causes.h"
+#include "report/audit/traits.h"
 
 enum file_status {
 	FILE_CHECKED,
@@ -53,6 +54,7 @@ struct finding_record {
 	const char *function; /* the symbol as stored, or NULL */
 	struct location function_location;
 	uint64_t function_shape;
+	const struct traits *function_traits; /* only in a function's first finding, and only if asked for */
 	struct witness_step *witness;
 	size_t witness_count;
 	struct listing code; /* empty without --show-code */
@@ -124,7 +126,10 @@ struct totals {
 	uint64_t files[FILE_ERROR + 1];        /* by status */
 	uint64_t findings[SEVERITY_ERROR + 1]; /* by severity, without the suppressed ones */
 	uint64_t suppressed;
+	uint64_t known; /* those of them that a baseline covers and no waiver does */
 	struct coverage coverage;
 };
 
 void totals_add(struct totals *totals, const struct file_record *file);
+/* The findings of every severity that are not suppressed. */
+uint64_t totals_open(const struct totals *totals);

@@ -125,6 +125,25 @@ static void code_step(struct codec *codec, struct witness_step *step)
 	code_string(codec, &step->message);
 }
 
+static void code_traits(struct codec *codec, const struct traits **kept)
+{
+	if (!code_number(codec, *kept != NULL, true))
+		return;
+
+	struct traits traits = codec->output ? **kept : (struct traits){0};
+
+	CODE(codec, traits.size);
+	CODE(codec, traits.itself);
+	for (size_t i = 0; i < ARRAY_LENGTH(traits.neighbours); i++)
+		CODE(codec, traits.neighbours[i]);
+	for (size_t i = 0; i < MOST_USES; i++)
+		CODE(codec, traits.uses[i]);
+	for (size_t i = 0; i < SKETCH_SIZE; i++)
+		CODE(codec, traits.sketch[i]);
+	if (codec->input)
+		*kept = arena_copy(codec->arena, &traits, 1, sizeof traits);
+}
+
 static void code_finding(struct codec *codec, struct finding_record *finding)
 {
 	code_string(codec, &finding->rule);
@@ -135,6 +154,7 @@ static void code_finding(struct codec *codec, struct finding_record *finding)
 	code_optional_string(codec, &finding->function);
 	code_location(codec, &finding->function_location);
 	CODE(codec, finding->function_shape);
+	code_traits(codec, &finding->function_traits);
 	CODE_ARRAY(codec, finding->witness, finding->witness_count, code_step);
 	CODE(codec, finding->cause);
 }

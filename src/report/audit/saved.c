@@ -150,15 +150,31 @@ static bool read_unused_waivers(struct saved_report *report, json_t *array)
 		const char *path;
 		json_int_t line;
 		const char *text;
+		int is_expired = false;
 
-		if (json_unpack(json_array_get(array, i), "{s:s,s:I,s:s}", "path", &path, "line", &line,
-				"text", &text) != 0)
+		if (json_unpack(json_array_get(array, i), "{s:s,s:I,s:s,s?b}", "path", &path, "line", &line,
+				"text", &text, "expired", &is_expired) != 0)
 			return false;
 		vector_push(&report->unused_waivers,
 			    (struct unused_waiver){arena_string(&report->arena, path), (uint64_t)line,
-						   arena_string(&report->arena, text)});
+						   arena_string(&report->arena, text), is_expired});
 	}
 	return true;
+}
+
+static bool read_run(struct saved_report *report, json_t *object)
+{
+	return read_strings(report, json_object_get(object, "inputs"), &report->inputs) &&
+	       read_strings(report, json_object_get(object, "options"), &report->options);
+}
+
+static bool read_baseline(struct saved_report *report, json_t *object)
+{
+	json_t *mended = json_object_get(object, "mended");
+
+	report->has_baseline = true;
+	report->mended = (uint64_t)json_integer_value(mended);
+	return json_is_integer(mended) && json_integer_value(mended) >= 0;
 }
 
 static bool scan_member(struct scanner *scanner)
@@ -191,6 +207,10 @@ static bool scan_member(struct scanner *scanner)
 			json_is_string(value) && strcmp(json_string_value(value), "error") == 0;
 	if (strcmp(name, "shard") == 0 && !read_shard(scanner->report, value))
 		return fail_here(scanner, "\"shard\" is not valid");
+	if (strcmp(name, "run") == 0 && !read_run(scanner->report, value))
+		return fail_here(scanner, "\"run\" is not valid");
+	if (strcmp(name, "baseline") == 0 && !read_baseline(scanner->report, value))
+		return fail_here(scanner, "\"baseline\" is not valid");
 	if (strcmp(name, "unused_waivers") == 0 && !read_unused_waivers(scanner->report, value))
 		return fail_here(scanner, "\"unused_waivers\" is not valid");
 	return true;
@@ -232,6 +252,8 @@ void saved_close(struct saved_report *report)
 	vector_deinit(&report->entries);
 	vector_deinit(&report->shard.directories);
 	vector_deinit(&report->shard.settings);
+	vector_deinit(&report->inputs);
+	vector_deinit(&report->options);
 	vector_deinit(&report->unused_waivers);
 	arena_deinit(&report->arena);
 }

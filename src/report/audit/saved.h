@@ -17,6 +17,10 @@ struct saved_report {
 	enum strictness strictness;
 	bool passes_warnings;
 	struct shard shard;
+	string_list inputs;
+	string_list options;
+	bool has_baseline;
+	uint64_t mended;
 	bool has_waivers;
 	VECTOR(struct unused_waiver) unused_waivers;
 	struct arena arena;

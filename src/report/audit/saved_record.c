@@ -122,6 +122,19 @@ static struct listing read_listing(struct reader *reader, json_t *array)
 	return listing;
 }
 
+static const struct traits *read_traits(struct reader *reader, json_t *object, const char *key)
+{
+	if (!has(object, key))
+		return NULL;
+
+	const char *text = json_string_value(json_object_get(object, key));
+	struct traits *traits = arena_new(&reader->file->arena, struct traits, 1);
+
+	if (!text || !traits_from_text(traits, text))
+		reject(reader, key, "the digits that elfvet wrote");
+	return traits;
+}
+
 static void read_finding(struct reader *reader, json_t *object)
 {
 	const char *const severities[] = {severity_name(SEVERITY_NOTE), severity_name(SEVERITY_WARNING),
@@ -137,6 +150,7 @@ static void read_finding(struct reader *reader, json_t *object)
 		finding.function_location =
 			read_location(reader, object, "function_address", "function_section");
 		finding.function_shape = read_hex(reader, object, "function_shape");
+		finding.function_traits = read_traits(reader, object, "function_traits");
 	}
 	if (reader->file->causes.count)
 		finding.cause = read_count(reader, object, "cause");

@@ -211,6 +211,10 @@ static void end(struct report *report)
 	}
 	text_causes_deinit(&state->causes);
 	file_table_deinit(&state->table);
+	if (report->has_baseline)
+		fprintf(stream, "%sbaseline:%s %" PRIu64 " new, %" PRIu64 " known, %" PRIu64 " mended\n",
+			report->palette->bold, report->palette->reset, totals_open(&report->totals),
+			report->totals.known, report->mended);
 	if (files[FILE_CHECKED] + files[FILE_SKIPPED] + files[FILE_ERROR] < 2)
 		return;
 	fprintf(stream, "%stotal:%s ", report->palette->bold, report->palette->reset);

@@ -11,8 +11,14 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <strings.h>
+#include <time.h>
 
 #define BLANKS " \t"
+
+enum {
+	SECONDS_PER_DAY = 24 * 60 * 60
+};
 
 static bool matches_rule(const char *pattern, const char *id)
 {
@@ -59,6 +65,20 @@ static bool matches_function(const char *pattern, const struct finding_record *f
 	       (pattern_matches(pattern, finding->function) || matches_demangled(pattern, demangled));
 }
 
+static bool matches_source(const char *pattern, const char *source)
+{
+	return source && matches_file(pattern, source);
+}
+
+static bool meets_conditions(const struct waiver *waiver, const struct finding_record *finding,
+			     const struct cause *cause)
+{
+	if (waiver->language && (!cause->language || strcasecmp(waiver->language, cause->language) != 0))
+		return false;
+	return !waiver->source || matches_source(waiver->source, cause->source) ||
+	       matches_source(waiver->source, finding->place.source_file);
+}
+
 /* Cuts the next field off `*rest`. Quotes let it hold blanks. */
 static bool take_field(char **rest, const char *what, const char **field, struct error *error)
 {
@@ -76,6 +96,11 @@ static bool take_field(char **rest, const char *what, const char **field, struct
 	return true;
 }
 
+static const char *without_dot(const char *path)
+{
+	return string_starts_with(path, "./") ? path + strlen("./") : path;
+}
+
 static bool names_a_rule(const char *pattern)
 {
 	for (size_t i = 0; rules_at(i); i++)
@@ -84,9 +109,61 @@ static bool names_a_rule(const char *pattern)
 	return false;
 }
 
+/* Where the value of the condition at the start of `*rest` belongs, or NULL. Passes over its key. */
+static const char **take_key(struct waiver *waiver, char **rest)
+{
+	const struct {
+		const char *key;
+		const char **value;
+	} conditions[] = {
+		{"language=", &waiver->language}, {"source=", &waiver->source}, {"until=", &waiver->until}};
+
+	*rest += strspn(*rest, BLANKS);
+	for (size_t i = 0; i < ARRAY_LENGTH(conditions); i++) {
+		if (strncasecmp(*rest, conditions[i].key, strlen(conditions[i].key)) == 0) {
+			*rest += strlen(conditions[i].key);
+			return conditions[i].value;
+		}
+	}
+	return NULL;
+}
+
+/* A waiver holds to the end of its last day in UTC, so that all machines agree. */
+static bool parse_expiry(struct waiver *waiver, struct error *error)
+{
+	struct tm day = {0};
+	char spelling[sizeof "2030-12-31"] = "";
+	time_t start = strptime(waiver->until, "%F", &day) ? timegm(&day) : 0;
+
+	/* timegm() has turned a day that does not exist into one that does. */
+	if (!strftime(spelling, sizeof spelling, "%F", &day) || strlen(spelling) != sizeof spelling - 1 ||
+	    strcmp(spelling, waiver->until) != 0)
+		return error_set(error, "until= takes a date such as 2030-12-31, not '%s'", waiver->until);
+	waiver->is_expired = time(NULL) >= start + SECONDS_PER_DAY;
+	return true;
+}
+
+static bool parse_conditions(struct waiver *waiver, char **rest, struct error *error)
+{
+	for (const char **value; (value = take_key(waiver, rest));) {
+		if (*value)
+			return error_set(error, "a condition is given twice; write a waiver for each value");
+		if (!**rest || strchr(BLANKS, **rest))
+			return error_set(error, "a condition's value must follow its '=' with no space");
+		if (!take_field(rest, "condition's value", value, error))
+			return false;
+	}
+	if (waiver->source)
+		waiver->source = without_dot(waiver->source);
+	if (memchr(*rest, '=', strcspn(*rest, BLANKS "[")))
+		return error_set(error, "'%.*s' is no condition; there are language=, source= and until=",
+				 (int)strcspn(*rest, BLANKS), *rest);
+	return !waiver->until || parse_expiry(waiver, error);
+}
+
 static bool parse_waiver(struct waiver *waiver, char *rest, struct error *error)
 {
-	if (!take_field(&rest, "rule", &waiver->rule, error))
+	if (!parse_conditions(waiver, &rest, error) || !take_field(&rest, "rule", &waiver->rule, error))
 		return false;
 	if (!names_a_rule(waiver->rule))
 		return error_set(
@@ -96,8 +173,7 @@ static bool parse_waiver(struct waiver *waiver, char *rest, struct error *error)
 	if (!take_field(&rest, "file", &waiver->file, error) ||
 	    !take_field(&rest, "function", &waiver->function, error))
 		return false;
-	if (string_starts_with(waiver->file, "./"))
-		waiver->file += strlen("./");
+	waiver->file = without_dot(waiver->file);
 	waiver->reason = rest + strspn(rest, BLANKS "#");
 	return *waiver->reason || error_set(error, "the reason is missing; write RULE FILE FUNCTION REASON");
 }
@@ -125,7 +201,10 @@ static void add_waiver(struct waivers *waivers, struct waiver waiver)
 	AUTO_FREE char *function = parse_address(waiver.function, &address) ? spell_address(address)
 									    : memory_string(waiver.function);
 	uint64_t file_piece = piece_index_add(&waivers->file_pieces, longest_literal(waiver.file));
-	uint64_t function_piece = piece_index_add(&waivers->function_pieces, longest_literal(function));
+	struct span literal = longest_literal(function);
+	uint64_t function_piece =
+		piece_index_add(&waivers->function_pieces,
+				!literal.size && waiver.source ? longest_literal(waiver.source) : literal);
 	uint64_t *chain = map_insert(&waivers->by_pieces, identity_combine(file_piece, function_piece));
 
 	waiver.next_alike = *chain;
@@ -147,6 +226,9 @@ bool waivers_load(struct waivers *waivers, const char *path, struct span text, s
 		waiver.text = arena_string(&waivers->arena, line);
 		if (!parse_waiver(&waiver, arena_string(&waivers->arena, line), error))
 			return error_prefix(error, "line %zu", lines.number);
+		if (waiver.until)
+			waiver.reason =
+				arena_format(&waivers->arena, "%s (until %s)", waiver.reason, waiver.until);
 		add_waiver(waivers, waiver);
 	}
 	return true;
@@ -156,6 +238,7 @@ bool waivers_load(struct waivers *waivers, const char *path, struct span text, s
 struct trial {
 	const char *path;
 	const struct finding_record *finding;
+	const struct cause *cause;
 	const char *demangled;
 	const struct waiver *first_match; /* in the order of the waiver files */
 };
@@ -171,6 +254,10 @@ static void find_function_pieces(const struct waivers *waivers, const struct tri
 		piece_index_search(&waivers->function_pieces, finding->function, found);
 		piece_index_search(&waivers->function_pieces, trial->demangled, found);
 	}
+	if (trial->cause->source)
+		piece_index_search(&waivers->function_pieces, trial->cause->source, found);
+	if (finding->place.source_file)
+		piece_index_search(&waivers->function_pieces, finding->place.source_file, found);
 }
 
 static void try_waivers_with(struct waivers *waivers, uint64_t pieces, struct trial *trial)
@@ -181,7 +268,8 @@ static void try_waivers_with(struct waivers *waivers, uint64_t pieces, struct tr
 		struct waiver *waiver = &waivers->all.items[next - 1];
 
 		next = waiver->next_alike;
-		if (!matches_rule(waiver->rule, trial->finding->rule) ||
+		if (waiver->is_expired || !matches_rule(waiver->rule, trial->finding->rule) ||
+		    !meets_conditions(waiver, trial->finding, trial->cause) ||
 		    !matches_function(waiver->function, trial->finding, trial->demangled) ||
 		    !matches_file(waiver->file, trial->path))
 			continue;
@@ -191,11 +279,14 @@ static void try_waivers_with(struct waivers *waivers, uint64_t pieces, struct tr
 	}
 }
 
-static void apply_to_finding(struct waivers *waivers, const char *path, const piece_ids *file_pieces,
-			     struct finding_record *finding)
+static void apply_to_finding(struct waivers *waivers, const struct file_record *file,
+			     const piece_ids *file_pieces, struct finding_record *finding)
 {
 	AUTO_FREE char *demangled = finding->function ? demangle(finding->function) : NULL;
-	struct trial trial = {.path = path, .finding = finding, .demangled = demangled};
+	struct trial trial = {.path = file->path,
+			      .finding = finding,
+			      .cause = &file->causes.items[finding->cause],
+			      .demangled = demangled};
 	piece_ids function_pieces = {0};
 
 	find_function_pieces(waivers, &trial, &function_pieces);
@@ -217,7 +308,7 @@ void waivers_apply(struct waivers *waivers, struct file_record *file)
 		piece_index_search(&waivers->file_pieces, file->path, &file_pieces);
 	if (file_pieces.count)
 		vector_for_each (finding, &file->findings)
-			apply_to_finding(waivers, file->path, &file_pieces, finding);
+			apply_to_finding(waivers, file, &file_pieces, finding);
 	vector_deinit(&file_pieces);
 }
 

@@ -1,10 +1,17 @@
-/* Accepted findings, one to a line: `RULE FILE FUNCTION REASON`. docs/gate.md has the details. */
+/* Accepted findings, one to a line: `[CONDITION]... RULE FILE FUNCTION REASON`. docs/gate.md has the details.
+ */
 #pragma once
 
 #include "report/audit/piece_index.h"
 #include "report/audit/record.h"
 
 struct waiver {
+	/* The conditions, or NULL. They stand before the rule, where release 0.1 refused them. */
+	const char *language;
+	const char *source;
+	const char *until;
+	bool is_expired;
+
 	const char *rule;
 	const char *file;
 	const char *function;
@@ -21,8 +28,8 @@ struct waivers {
 	VECTOR(struct waiver) all;
 	/* A waiver is tried only on the names that hold a literal piece of its patterns. */
 	struct piece_index file_pieces;
-	struct piece_index function_pieces;
-	struct map by_pieces; /* from both ids to a position plus one */
+	struct piece_index function_pieces; /* or of the source, if any function will do */
+	struct map by_pieces;               /* from both ids to a position plus one */
 	struct arena arena;
 };
 

@@ -1,8 +1,8 @@
 /* Writes a report one file at a time, so that memory does not grow with the number of files. */
 #pragma once
 
-#include "report/audit/path.h"
 #include "report/audit/record.h"
+#include "report/audit/run.h"
 #include "report/json.h"
 #include "report/terminal.h"
 
@@ -25,6 +25,7 @@ struct unused_waiver {
 	const char *path;
 	uint64_t line;
 	const char *text;
+	bool is_expired;
 };
 
 /* From the least to the most. */
@@ -42,8 +43,11 @@ struct report {
 	bool passes_warnings; /* --fail-on error */
 
 	struct shard shard;
+	struct run run; /* known at the end */
 
 	struct totals totals; /* of the files written so far */
+	bool has_baseline;
+	uint64_t mended; /* findings of the baseline that are gone; known at the end */
 	bool has_waivers;
 	VECTOR(struct unused_waiver) unused_waivers; /* filled in before the end */
 

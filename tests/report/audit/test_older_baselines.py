@@ -16,6 +16,7 @@ def audit_with_changed_baseline(folder, case, options, change):
     report = elfvet_json("audit", folder / "a.so", options)
     assert any(finding["address"] and not finding["function"] for finding in report["files"][0]["findings"])
     for finding in report["files"][0]["findings"]:
+        finding.pop("function_traits", None)
         finding.update(change if finding["address"] else {})
     (folder / "old.json").write_text(json.dumps(report))
     return elfvet("audit", folder / "a.so", options, "--baseline", folder / "old.json").returncode

@@ -1,6 +1,6 @@
-"""Joins the report's page, style and script, and writes them as two C strings around the data.
+"""Joins the report's page, style and scripts, and writes them as two C strings around the data.
 
-usage: embed.py PAGE STYLE SCRIPT OUTPUT
+usage: embed.py PAGE STYLE SCRIPT... OUTPUT
 """
 
 import base64
@@ -22,11 +22,12 @@ def c_string(name: str, text: str) -> str:
 
 
 def main() -> None:
-    page, style, script = (Path(name).read_text(encoding="ascii") for name in sys.argv[1:4])
+    page, style, *scripts = (Path(name).read_text(encoding="ascii") for name in sys.argv[1:-1])
+    script = "\n".join(['"use strict";', *scripts])
     for marker, text in {"@SCRIPT_HASH@": content_hash(script), "@STYLE@": style, "@SCRIPT@": script}.items():
         page = page.replace(marker, text)
     start, end = page.split("@DATA@")
-    Path(sys.argv[4]).write_text(c_string("page_start", start) + c_string("page_end", end))
+    Path(sys.argv[-1]).write_text(c_string("page_start", start) + c_string("page_end", end))
 
 
 if __name__ == "__main__":

@@ -93,8 +93,8 @@ uint64_t callee_stub_slot(const struct object *object, uint64_t address)
 
 	for (size_t i = 0; i < LONGEST_STUB && code_decode(&object->code, address, &insns[i]); i++) {
 		struct insn *insn = &insns[i];
-		struct thunk thunk = i && insn->flow == FLOW_JUMP ? thunk_at(object, insn_target(insn))
-								  : (struct thunk){0};
+		struct thunk thunk =
+			i ? thunk_entered_by(object, insn->flow, insn_target(insn)) : (struct thunk){0};
 
 		if (thunk.flow == FLOW_INDIRECT_JUMP)
 			insn->target_reg = thunk.target_reg;

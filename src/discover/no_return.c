@@ -2,6 +2,7 @@
 
 #include "discover/callee_names.h"
 #include "discover/callees.h"
+#include "discover/thunks.h"
 
 enum answer {
 	UNDECIDED,
@@ -127,6 +128,12 @@ static bool pass_slot(struct return_finder *finder, uint64_t slot, struct open_p
 	return answer == UNDECIDED ? pass_call(finder, target, after) : answer == RETURNS;
 }
 
+static void leave_through_slot(struct return_finder *finder, uint32_t question, uint64_t slot)
+{
+	if (pass_slot(finder, slot, (struct open_path){0, question, 0}))
+		conclude_returns(finder, question);
+}
+
 static bool is_within(const struct open_question *question, uint64_t address)
 {
 	return address >= question->address && address < question->extent.limit;
@@ -176,6 +183,12 @@ static bool walk_over(struct return_finder *finder, uint32_t index, uint64_t add
 	if (may_stop && limit - after.address < LONGEST_PADDING &&
 	    code_skip_padding(program->code, after.address, limit) == limit)
 		return false;
+	/* A retpoline ends in an endless loop that never runs. */
+	if (thunk_entered_by(program->object, insn.flow, insn.target).is_retpoline) {
+		leave_through_slot(finder, index,
+				   callee_stub_slot(program->object, finder->questions.items[index].address));
+		return false;
+	}
 	switch (insn.flow) {
 	case FLOW_JUMP:
 	case FLOW_BRANCH:
@@ -187,9 +200,8 @@ static bool walk_over(struct return_finder *finder, uint32_t index, uint64_t add
 		return pass_slot(finder, slot_of_branch(program, &finder->questions.items[index], address),
 				 after);
 	case FLOW_INDIRECT_JUMP:
-		if (pass_slot(finder, slot_of_branch(program, &finder->questions.items[index], address),
-			      (struct open_path){0, index, 0}))
-			conclude_returns(finder, index);
+		leave_through_slot(finder, index,
+				   slot_of_branch(program, &finder->questions.items[index], address));
 		return false;
 	case FLOW_TRAP:
 		return code_decode(program->code, address, &trap) && program->machine->is_breakpoint(&trap);

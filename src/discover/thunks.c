@@ -50,3 +50,10 @@ bool thunk_ends_at(const struct object *object, uint64_t address)
 {
 	return read_second_half(object, address).is_retpoline;
 }
+
+struct thunk thunk_entered_by(const struct object *object, enum insn_flow flow, uint64_t target)
+{
+	if (flow == FLOW_CALL)
+		return read_second_half(object, target);
+	return flow == FLOW_JUMP ? thunk_at(object, target) : (struct thunk){0};
+}

@@ -12,5 +12,8 @@ struct thunk {
 
 struct thunk thunk_at(const struct object *object, uint64_t address);
 
+/* The retpoline that a direct jump or call to `target` goes to or begins. lld's lazy stubs begin one. */
+struct thunk thunk_entered_by(const struct object *object, enum insn_flow flow, uint64_t target);
+
 /* Whether this is the second half of a retpoline, which changes its own return address. */
 bool thunk_ends_at(const struct object *object, uint64_t address);

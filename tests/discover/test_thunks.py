@@ -25,3 +25,13 @@ def test_all_of_the_code_is_checked(command, tmp_path):
     report = audit_file(tmp_path / "a.so")
     assert [hole for hole in report["unchecked"] if not hole["reason"].startswith("thunk runs in")] == []
     assert [finding for finding in report["findings"] if finding["severity"] != "note"] == []
+
+
+@pytest.mark.parametrize("binding", ["now", "lazy"])
+def test_a_stub_with_a_retpoline_behaves_as_its_function(binding, tmp_path):
+    source = "int _setjmp(void *); void abort(void); int f(void *to) { if (_setjmp(to)) abort(); return 2; }"
+    flags = ["-O2", "-fPIC", "-shared", "-nostdlib", "-fcf-protection=none", "-mretpoline", "-fuse-ld=lld"]
+    run("clang-22", flags, f"-Wl,-z,retpolineplt,-z,{binding}", "-xc", "-", "-o", tmp_path / "a.so",
+        input=source)
+    findings = audit_file(tmp_path / "a.so", "--require", "ibt")["findings"]
+    assert sum("after setjmp" in finding["message"] for finding in findings) == 1

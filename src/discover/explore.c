@@ -222,8 +222,12 @@ evidence_set exploration_evidence(const struct exploration *exploration, const s
 		evidence |= EVIDENCE_BIT(EVIDENCE_CALLED);
 	if (address_set_has(&program->jumped_to, address))
 		evidence |= EVIDENCE_BIT(EVIDENCE_JUMPED_TO);
+
+	/* Of the references to one address, those that only read through it come first. */
+	const struct reference *last = sorted_floor(SORTED(&exploration->references), address);
+
 	if (sorted_find(SORTED(&program->object->stored), address) ||
-	    sorted_find(SORTED(&exploration->references), address))
+	    (last && last->target == address && last->kind != REFERENCE_DATA))
 		evidence |= EVIDENCE_BIT(EVIDENCE_ADDRESS_TAKEN);
 	return evidence ? evidence : EVIDENCE_BIT(EVIDENCE_GUESS);
 }

@@ -105,6 +105,15 @@ try_waivers() {
     jq -e '.unused_waivers == []' waived.json
 }
 
+# The waiver for a source file must cover its gap. The date is put off, so that the test does not expire.
+try_waiver_conditions() {
+    sed 's/until=[0-9]*/until=2999/' >conditions.txt
+    echo '.globl encrypt; .type encrypt, %function; encrypt: ret' >aes-armv8.S
+    aarch64-linux-gnu-gcc -g -shared -nostdlib -Wl,-z,force-bti aes-armv8.S -o libcrypto.so.3
+    elfvet audit --checks bti libcrypto.so.3 --waivers conditions.txt --format json |
+        jq -e '.totals.findings | .error == 0 and .suppressed > 0'
+}
+
 run_workflow_steps() {
     /usr/bin/python3 -c 'import json, sys, yaml; print(json.dumps(yaml.safe_load(sys.stdin)))' |
         jq -r '.jobs[].steps[].run // empty' >steps.sh

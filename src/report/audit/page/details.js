@@ -9,12 +9,12 @@ function fileCard(file) {
 
 // What one file shows of a cause that others may share.
 function evidenceOf(cause) {
-  const owner = [cause.source, cause.language, cause.toolchain].filter(Boolean).join(", ");
+  const owner = ["source", "language", "toolchain"].filter(key => cause[key]).map(key => `${key} ${cause[key]}`);
   const ranges = cause.ranges.slice(0, MOST_RANGES_SHOWN).map(({section, start, end}) =>
     `${located({section, address: start})} to ${end}`);
   const hidden = cause.ranges.length - ranges.length;
   return [
-    owner && element("p", cause.guessed ? "Probably from: " : "From: ", owner),
+    owner.length > 0 && element("p", cause.guessed ? "Probable owner: " : "Owner: ", owner.join(", ")),
     cause.evidence && remark(cause.evidence),
     ranges.length > 0 && remark(`${count(cause.functions, "function")}, in `, code(ranges.join(", ")),
       hidden > 0 && ` and ${hidden} more`),

@@ -44,6 +44,6 @@ function drawOverview(place, {causes}) {
         causes.length ? pagedList("causes", causes, cause => causeRow(cause, place), TOP_CAUSES)
           : remark("No finding is open."))),
     checkNames.length > 0 && card("Files by check", element("ul.checks", applied.map(checkRow)),
-      idle.length > 0 && remark(`No file had a use for ${listed(idle)}.`)),
+      idle.length > 0 && remark(`Not applicable to any file: ${listed(idle)}.`)),
   ];
 }

@@ -28,8 +28,8 @@ void heap_prepare(void)
 	mallopt(M_TRIM_THRESHOLD, FIRST_HEAP_SIZE + HUGE_PAGE_SIZE);
 	mallopt(M_TOP_PAD, FIRST_HEAP_SIZE);
 
-	/* The first allocation makes the heap, unless a limit on memory refuses that much. */
-	void *volatile first = malloc(1);
+	/* Libraries may have started a small heap already. This outgrows it, and so makes the large one. */
+	void *volatile first = malloc(HUGE_PAGE_SIZE / 2);
 
 	mallopt(M_TOP_PAD, USUAL_TOP_PAD);
 	free(first);

@@ -12,11 +12,6 @@ enum {
 	FEWEST_CONTEXT_REGISTERS = 4,
 };
 
-static bool is_direct(const struct insn *insn)
-{
-	return insn->flow == FLOW_CALL || insn->flow == FLOW_JUMP || insn->flow == FLOW_BRANCH;
-}
-
 static const struct insn *last_write(const struct insn *first, const struct insn *use, unsigned reg)
 {
 	for (const struct insn *insn = use; insn > first && use - insn < LONGEST_SLOT_LOAD;) {
@@ -119,19 +114,24 @@ static const char *slot_name(const struct object *object, uint64_t address)
 								     : object_name_at(object, slot.target);
 }
 
-const char *callee_name(const struct object *object, uint64_t address)
+static const char *own_name(const struct object *object, uint64_t address)
 {
 	const char *name = object_import_at(object, address);
 
-	if (!name)
-		name = object_name_at(object, address);
+	return name ? name : object_name_at(object, address);
+}
+
+const char *callee_name(const struct object *object, uint64_t address)
+{
+	const char *name = own_name(object, address);
+
 	return name ? name : slot_name(object, callee_stub_slot(object, address));
 }
 
 const char *callee_name_of_call(const struct object *object, const struct graph *graph,
 				const struct insn *call)
 {
-	if (is_direct(call))
+	if (flow_is_direct(call->flow))
 		return callee_name(object, insn_target(call));
 	return slot_name(object, callee_slot(block_first(graph, graph_block_of(graph, call)), call));
 }
@@ -159,7 +159,8 @@ static bool saves_context(const struct object *object, uint64_t address)
 size_t callee_read_straight(const struct object *object, uint64_t address, unsigned flows, struct insn *insns)
 {
 	const struct machine *machine = object->machine;
-	struct span bytes = code_at(&object->code, address);
+	const struct code *code = &object->code;
+	struct span bytes = code_at(code, address);
 	struct insn_outline outline = {.flow = FLOW_NEXT};
 	size_t offset = 0;
 	size_t count = 0;
@@ -170,15 +171,18 @@ size_t callee_read_straight(const struct object *object, uint64_t address, unsig
 		count = offset / machine->fixed_length;
 	}
 	for (; count < LONGEST_STRAIGHT_CALLEE && outline.flow == FLOW_NEXT && offset < bytes.size; count++) {
-		uint64_t next = code_skip_assertion(&object->code, address + offset);
-
-		outline = code_outline(&object->code, next);
-		offset = next - address + outline.length;
+		outline = code_outline(code, address + offset);
+		if (outline.flow == FLOW_BRANCH) {
+			offset = code_skip_assertion(code, address + offset) - address;
+			outline = code_outline(code, address + offset);
+		}
+		offset += outline.length;
 	}
 	if (!(flows >> outline.flow & 1))
 		return 0;
 	for (size_t i = 0; i < count; address = insn_end(&insns[i++]))
-		code_decode(&object->code, code_skip_assertion(&object->code, address), &insns[i]);
+		if (code_decode(code, address, &insns[i]) && insns[i].flow == FLOW_BRANCH)
+			code_decode(code, code_skip_assertion(code, address), &insns[i]);
 	return count;
 }
 
@@ -222,11 +226,15 @@ static bool returns_by_jump(const struct object *object, uint64_t address)
 
 enum comeback_kind callee_comeback(const struct object *object, uint64_t callee, bool is_direct)
 {
-	const char *name = is_direct ? callee_name(object, callee) : slot_name(object, callee);
+	uint64_t slot = is_direct ? callee_stub_slot(object, callee) : callee;
+	const char *name = is_direct ? own_name(object, callee) : NULL;
 
+	if (!name)
+		name = slot_name(object, slot);
 	if (name && callee_name_returns_twice(name))
 		return COMES_BACK_SURELY;
-	if (!is_direct)
+	/* A stub only passes the call on. */
+	if (slot || !is_direct)
 		return COMES_BACK_NEVER;
 	if (returns_by_jump(object, callee))
 		return COMES_BACK_BY_JUMP;
@@ -273,7 +281,7 @@ regset callee_writes(const struct object *object, uint64_t callee)
 			if (insn.flow == FLOW_INDIRECT_JUMP || insn.flow == FLOW_INDIRECT_CALL ||
 			    insn.flow == FLOW_UNKNOWN)
 				return everything;
-			if (is_direct(&insn) && !is_listed(starts, start_count, insn_target(&insn)))
+			if (flow_is_direct(insn.flow) && !is_listed(starts, start_count, insn_target(&insn)))
 				starts[start_count++] = insn_target(&insn);
 			writes |= insn.writes;
 			address = insn_end(&insn);

@@ -12,7 +12,7 @@ enum {
 	HIGHEST_PIECE = 48 /* the shift of the last instruction that puts an address together */
 };
 
-static uint32_t mark_insn(const void *opaque_program, const struct insn *insn)
+static uint32_t mark_insn(const void *opaque_store, const struct insn *insn)
 {
 	static const uint8_t by_flow[] = {
 		[FLOW_NEXT] = 0,
@@ -25,29 +25,32 @@ static uint32_t mark_insn(const void *opaque_program, const struct insn *insn)
 		[FLOW_TRAP] = MARK_STOP,
 		[FLOW_UNKNOWN] = MARK_STOP,
 	};
-	const struct program *program = opaque_program;
-	const struct machine *machine = program->machine;
-	regset position = regset_of(machine->stack_pointer) | regset_of(machine->frame_pointer) |
-			  regset_of(machine->link_register);
-	uint32_t address_ops = OP_BIT(OP_ADDRESS);
-
-	if (machine->has_address_constants && !program->object->is_relocated)
-		address_ops |= OP_BIT(OP_CONSTANT) | OP_BIT(OP_STORE);
-	if (!program->object->is_relocated && insn->op == OP_INSERT && insn->shift == HIGHEST_PIECE)
-		address_ops |= OP_BIT(OP_INSERT);
-
-	uint32_t marks = by_flow[insn->flow] | MARK_STOP * (insn->op == OP_SYSTEM_CALL) |
-			 MARK_POSITION * ((insn->writes & position) && insn->flow == FLOW_NEXT) |
-			 MARK_ADDRESS * (insn_reads_fixed_address(insn) || (OP_BIT(insn->op) & address_ops));
+	const struct insn_store *store = opaque_store;
+	bool makes_address = insn->op == OP_INSERT ? store->builds_addresses && insn->shift == HIGHEST_PIECE
+						   : OP_BIT(insn->op) & store->address_ops;
+	uint32_t marks =
+		by_flow[insn->flow] | MARK_STOP * (insn->op == OP_SYSTEM_CALL) |
+		MARK_POSITION * (((insn->writes & store->position) != 0) & (insn->flow == FLOW_NEXT)) |
+		MARK_ADDRESS * (insn_reads_fixed_address(insn) | makes_address);
 
 	return marks | (marks ? MARK_EVENT : 0);
 }
 
 void store_init(struct insn_store *store, const struct program *program)
 {
-	*store = (struct insn_store){.program = program};
+	const struct machine *machine = program->machine;
+
+	*store = (struct insn_store){
+		.program = program,
+		.position = regset_of(machine->stack_pointer) | regset_of(machine->frame_pointer) |
+			    regset_of(machine->link_register),
+		.address_ops = OP_BIT(OP_ADDRESS),
+		.builds_addresses = !program->object->is_relocated,
+	};
+	if (machine->has_address_constants && store->builds_addresses)
+		store->address_ops |= OP_BIT(OP_CONSTANT) | OP_BIT(OP_STORE);
 	if (program->takes_shortcuts)
-		store->decoder = decode_cache_create(program->machine, mark_insn, program);
+		store->decoder = decode_cache_create(machine, mark_insn, store);
 }
 
 void store_deinit(struct insn_store *store)
@@ -134,7 +137,7 @@ static size_t decode_one(struct insn_store *store, struct event *event, uint32_t
 	struct insn *insn = &store->insns.items[index];
 
 	store->program->machine->decode(bytes.data, bytes.size, address, insn);
-	*event = (struct event){index, mark_insn(store->program, insn)};
+	*event = (struct event){index, mark_insn(store, insn)};
 	return insn->length;
 }
 

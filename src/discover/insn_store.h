@@ -44,6 +44,9 @@ enum {
 struct insn_store {
 	const struct program *program;
 	struct decode_cache *decoder; /* or NULL */
+	regset position;              /* the registers of MARK_POSITION */
+	uint32_t address_ops;         /* the operations of MARK_ADDRESS */
+	bool builds_addresses;        /* the code lies at a fixed address, so it may make one from numbers */
 
 	VECTOR(struct insn) insns;
 	/* These have an item for each instruction that there is room for, and keep no count of their own. */

@@ -20,13 +20,13 @@ void program_init(struct program *program, const struct object *object, bool tak
 {
 	*program =
 		(struct program){object, object->machine, &object->code, .takes_shortcuts = takes_shortcuts};
-	address_set_init(&program->entries, program->code);
-	address_set_init(&program->called, program->code);
-	address_set_init(&program->jumped_to, program->code);
-	address_set_init(&program->owned_parts, program->code);
-	address_set_init(&program->returning, program->code);
-	address_set_init(&program->not_returning, program->code);
-	address_set_init(&program->ordinary, program->code);
+	address_set_init_for_starts(&program->entries, program->code);
+	address_set_init_for_starts(&program->called, program->code);
+	address_set_init_for_starts(&program->jumped_to, program->code);
+	address_set_init_for_starts(&program->owned_parts, program->code);
+	address_set_init_for_starts(&program->returning, program->code);
+	address_set_init_for_starts(&program->not_returning, program->code);
+	address_set_init_for_starts(&program->ordinary, program->code);
 	vector_for_each (start, &object->starts)
 		for (const uint8_t *length = program->machine->call_lengths; start->fde && *length; length++)
 			if (start->end - start->address >= *length)

@@ -124,10 +124,12 @@ void symbols_load(struct symbols *symbols, const struct image *image)
 	add_entries(symbols, image, symbols_dynamic_entries(image), true);
 	add_entries(symbols, image, object_symbol_entries(image, table), image_is_relocatable(image));
 	sorted_sort(SORTED(&symbols->by_address));
+	sorted_index_init(&symbols->index, SORTED(&symbols->by_address));
 }
 
 void symbols_deinit(struct symbols *symbols)
 {
+	sorted_index_deinit(&symbols->index);
 	vector_deinit(&symbols->by_address);
 }
 
@@ -150,7 +152,7 @@ static int name_quality(const struct symbol *symbol)
 const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
 {
 	const struct symbol *best = NULL;
-	size_t index = sorted_count_below(SORTED(&symbols->by_address), address);
+	size_t index = sorted_index_count_below(&symbols->index, address);
 
 	for (; index < symbols->by_address.count && symbols->by_address.items[index].address == address;
 	     index++) {
@@ -164,7 +166,7 @@ const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
 
 const struct symbol *symbols_covering(const struct symbols *symbols, uint64_t address)
 {
-	size_t after = sorted_count_below(SORTED(&symbols->by_address), address + 1);
+	size_t after = sorted_index_count_below(&symbols->index, address + 1);
 
 	for (size_t back = 1; back <= MIN(after, MOST_LABELS_SKIPPED); back++) {
 		const struct symbol *symbol = &symbols->by_address.items[after - back];

@@ -1,6 +1,7 @@
 /* The defined symbols of an image, by address. Immutable once loaded; names point into the file. */
 #pragma once
 
+#include "base/sorted.h"
 #include "elf/image.h"
 #include "elf/object.h"
 
@@ -16,6 +17,7 @@ struct symbol {
 
 struct symbols {
 	VECTOR(struct symbol) by_address; /* without section, file and thread-local symbols */
+	struct sorted_index index;
 };
 
 /* Merges .symtab and the dynamic symbols; the latter need no section headers. */

@@ -235,7 +235,7 @@ static inline bool insn_is_call(const struct insn *insn)
 
 static inline bool insn_reads_fixed_address(const struct insn *insn)
 {
-	return (insn->memory.kind & ACCESS_READ) && insn->memory.base == REG_NONE;
+	return ((insn->memory.kind & ACCESS_READ) != 0) & (insn->memory.base == REG_NONE);
 }
 
 static inline bool insn_authenticates(const struct insn *insn)

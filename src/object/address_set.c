@@ -2,10 +2,26 @@
 
 #include "base/memory.h"
 
+static size_t word_count(const struct address_set *set)
+{
+	return (set->lane_size << set->lane_shift) / 64 + 1;
+}
+
+static void init_with_lanes(struct address_set *set, const struct code *code, unsigned lane_shift)
+{
+	*set = (struct address_set){code, NULL, lane_shift, (code->position_count >> lane_shift) + 1};
+	set->words = memory_zeroed(word_count(set), sizeof *set->words);
+}
+
 void address_set_init(struct address_set *set, const struct code *code)
 {
-	set->code = code;
-	set->words = memory_zeroed(code->position_count / 64 + 1, sizeof *set->words);
+	init_with_lanes(set, code, 0);
+}
+
+void address_set_init_for_starts(struct address_set *set, const struct code *code)
+{
+	init_with_lanes(set, code,
+			(unsigned)__builtin_ctz(code->machine->start_alignment) - code->alignment_shift);
 }
 
 void address_set_deinit(struct address_set *set)
@@ -38,8 +54,12 @@ void address_set_add(const struct address_set *set, uint64_t address)
 	size_t position;
 
 	/* An atomic change costs far more than a look. */
-	if (address_set_position(set, address, &position) && !address_set_has_position(set, position))
-		set->words[position / 64] |= UINT64_C(1) << (position % 64);
+	if (!address_set_position(set, address, &position) || address_set_has_position(set, position))
+		return;
+
+	size_t bit = address_set_bit(set, position);
+
+	set->words[bit / 64] |= UINT64_C(1) << (bit % 64);
 }
 
 static size_t count_positions(const struct address_set *set, struct address_range range)
@@ -90,7 +110,7 @@ uint64_t address_set_count(const struct address_set *set)
 {
 	uint64_t count = 0;
 
-	for (size_t i = 0; i <= set->code->position_count / 64; i++)
+	for (size_t i = 0; i < word_count(set); i++)
 		count += (uint64_t)__builtin_popcountll(set->words[i]);
 	return count;
 }

@@ -8,17 +8,32 @@
 struct address_set {
 	const struct code *code;
 	_Atomic uint64_t *words;
+	/* Positions are dealt out in turn to 1 << lane_shift lanes, each of this many bits. */
+	unsigned lane_shift;
+	size_t lane_size;
 };
 
 void address_set_init(struct address_set *set, const struct code *code);
+/*
+ * For functions' starts, and never for ranges. The usual places for a start get a lane of their own, so that
+ * most of the set's pages are never touched.
+ */
+void address_set_init_for_starts(struct address_set *set, const struct code *code);
 void address_set_deinit(struct address_set *set);
 
 /* For address_set_has() alone. */
 bool address_set_search(const struct address_set *set, uint64_t address);
 
+static inline size_t address_set_bit(const struct address_set *set, size_t position)
+{
+	return (position & ((1U << set->lane_shift) - 1)) * set->lane_size + (position >> set->lane_shift);
+}
+
 static inline bool address_set_has_position(const struct address_set *set, size_t position)
 {
-	return set->words[position / 64] >> (position % 64) & 1;
+	size_t bit = address_set_bit(set, position);
+
+	return set->words[bit / 64] >> (bit % 64) & 1;
 }
 
 /* An address where no instruction can start is never a member. */

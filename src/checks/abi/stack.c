@@ -34,6 +34,15 @@ static bool stores_below_stack(const struct machine *machine, const struct frame
 	return false;
 }
 
+/* Most reads of the stack count up from sp. The tests are joined so that they cost one predictable branch. */
+static bool may_read_below_stack(const struct machine *machine, const struct frame *frame,
+				 const struct memory_access *memory)
+{
+	bool counts_up = (memory->base == machine->stack_pointer) & (memory->offset >= 0);
+
+	return ((memory->kind & ACCESS_READ) != 0) & regset_has(frame->known, memory->base) & !counts_up;
+}
+
 static void check_reads(struct function_audit *audit, const struct frame_analysis *frames)
 {
 	const struct machine *machine = audit->machine;
@@ -44,8 +53,7 @@ static void check_reads(struct function_audit *audit, const struct frame_analysi
 	for (const struct insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++) {
 		unsigned base = insn->memory.base;
 
-		if (!(insn->memory.kind & ACCESS_READ) ||
-		    !regset_has(frame_before(frames, insn)->known, base))
+		if (!may_read_below_stack(machine, frame_before(frames, insn), &insn->memory))
 			continue;
 
 		int64_t depth = depth_below_stack(machine, frame_before(frames, insn), insn);
@@ -92,7 +100,7 @@ static bool callee_needs_alignment(struct function_audit *audit, const struct in
 static void check_call(struct function_audit *audit, const struct frame *frame, const struct insn *call)
 {
 	struct frame_value sp = frame->registers[audit->machine->stack_pointer];
-	uint64_t excess = (uint64_t) - (int64_t)sp.offset % audit->machine->stack_alignment;
+	uint64_t excess = -(uint64_t)sp.offset & (audit->machine->stack_alignment - 1U);
 
 	/* The kernel aligns its stack to a word, and nothing has called the entry point. */
 	if (sp.base == FRAME_CFA && excess && !audit->object->is_kernel_module &&

@@ -139,6 +139,21 @@ static void settle_gap(struct explorer *explorer, struct address_range gap)
 	}
 }
 
+/* With no size to go by, one function may have run on into another, which was then never entered. */
+static void doubt_inner_address(struct explorer *explorer, uint64_t address)
+{
+	const struct program *program = explorer->program;
+	struct exploration *result = explorer->result;
+
+	if (address_set_has(&program->entries, address) || !address_set_has(&result->covered, address) ||
+	    address_set_has(&result->jump_targets, address) ||
+	    object_extent(program->object, address).covering)
+		return;
+	vector_push(&result->holes,
+		    (struct hole){address, address + code_outline(program->code, address).length,
+				  "address is taken, but no function starts there"});
+}
+
 static void abandon(struct explorer *explorer)
 {
 	struct exploration *result = explorer->result;
@@ -160,4 +175,10 @@ void coverage_settle(struct explorer *explorer)
 	}
 	vector_for_each (gap, &explorer->gaps)
 		settle_gap(explorer, *gap);
+	vector_for_each (reference, &explorer->result->references)
+		if (reference->kind == REFERENCE_ESCAPES && !reference->is_number)
+			doubt_inner_address(explorer, reference->target);
+	vector_for_each (stored, &explorer->program->object->stored)
+		if (stored->relocated)
+			doubt_inner_address(explorer, stored->target);
 }

@@ -16,12 +16,13 @@ def is_padding(elf: bytes, address: int) -> bool:
     return NOP.match(elf, file_offset(elf, address)) is not None
 
 
-def explains(holder: Holder, jump: Branch, functions: Functions) -> bool:
+def explains(holder: Holder, jump: Branch, functions: Functions, unchecked: Ranges) -> bool:
     """Whether the block has an edge for the jump, or ends in a tail call that could be it."""
     stays_in_file = jump.target_file == jump.source_file
     if stays_in_file and any(address_of(edge, "to") == jump.target for edge in holder.block["edges"]):
         return True
-    return holder.block["exit"] is not None and (not stays_in_file or jump.target in functions.starts)
+    may_be_function = not stays_in_file or jump.target in functions.starts or jump.target in unchecked
+    return holder.block["exit"] is not None and may_be_function
 
 
 def compare_flow(seen: Observations, functions: Functions, unchecked: Ranges, verdicts: Verdicts) -> None:
@@ -37,7 +38,7 @@ def compare_flow(seen: Observations, functions: Functions, unchecked: Ranges, ve
         if jump.kind != "jump" or not holders or jump.source in unchecked:
             continue
         verdicts.counts["branches"] += 1
-        if not any(explains(holder, jump, functions) for holder in holders):
+        if not any(explains(holder, jump, functions, unchecked) for holder in holders):
             verdicts.disagree("missed-edge", jump.source, f"it jumped to {jump.target:#x}")
 
     for branch in seen.branches_in:

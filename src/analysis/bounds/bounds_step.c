@@ -98,7 +98,10 @@ static void store(const struct step *step, unsigned reg, unsigned position)
 
 	if (reg == REG_NONE)
 		value = quantity_constant(step->insn->immediate);
-	expose(step->bounds, value);
+	/* A function saves sp in its frame to take an allocation back. That is the address of no local. */
+	if (!step->address.is_stack ||
+	    !quantity_same(value, step->bounds->values[step->machine->stack_pointer]))
+		expose(step->bounds, value);
 	if (step->address.is_stack && step->insn->width <= sizeof(uint64_t))
 		bounds_store(step->bounds, quantity_add(step->address, quantity_constant(position)),
 			     step->insn->width, value);

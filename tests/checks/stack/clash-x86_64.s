@@ -176,7 +176,7 @@ function over_aligned
 	use_and_leave
 
 # GCC works out the remainder before a loop, and saves sp for each round. No callee gets that address.
-exported hoisted_remainder
+function hoisted_remainder
 	push %rbp
 	mov %rsp, %rbp
 	sub $32, %rsp
@@ -192,4 +192,3 @@ exported hoisted_remainder
 	jne 1b
 	leave
 	ret
-finish hoisted_remainder

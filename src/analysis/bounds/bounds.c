@@ -193,6 +193,14 @@ struct quantity bounds_load(struct bounds *bounds, struct quantity address, unsi
 	return fresh;
 }
 
+bool bounds_holds(struct bounds *bounds, struct quantity value)
+{
+	for (uint32_t i = 0; i < cell_count(bounds); i++)
+		if (bounds->cells[i].size != 0 && quantity_same(*cell_value(bounds, i), value))
+			return true;
+	return false;
+}
+
 void bounds_clobber(struct bounds *bounds, struct quantity address, unsigned size)
 {
 	for (uint32_t i = cell_count(bounds); i-- > 0;) {

@@ -64,6 +64,8 @@ void bounds_store(struct bounds *bounds, struct quantity address, unsigned size,
 void bounds_clobber(struct bounds *bounds, struct quantity address, unsigned size);
 /* Forgets the numbers that a callee, or a store through a pointer, may have changed. */
 void bounds_clobber_exposed(struct bounds *bounds);
+/* Whether some slot of the stack holds the value. */
+bool bounds_holds(struct bounds *bounds, struct quantity value);
 
 /* bounds_step.c */
 

@@ -245,8 +245,17 @@ static void forget(const struct step *step, regset registers)
 
 static void step_call(const struct step *step, regset preserved)
 {
-	regset_for_each (reg, step->machine->arguments)
-		expose(step->bounds, step->bounds->values[reg]);
+	struct quantity sp = step->bounds->values[step->machine->stack_pointer];
+
+	regset_for_each (reg, step->machine->arguments) {
+		struct quantity value = step->bounds->values[reg];
+
+		/* The copy by which sp was saved may linger. If it is an argument, then of a small local. */
+		if (quantity_same(value, sp) && bounds_holds(step->bounds, sp))
+			bounds_clobber(step->bounds, sp, step->machine->stack_alignment);
+		else
+			expose(step->bounds, value);
+	}
 	bounds_clobber_exposed(step->bounds);
 	forget(step, ~preserved);
 	step->bounds->compared_width = 0;

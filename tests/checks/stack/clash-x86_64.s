@@ -182,7 +182,9 @@ function hoisted_remainder
 	sub $32, %rsp
 	and $0xff0, %edi
 	mov %rdi, -8(%rbp)
-1:	mov %rsp, -16(%rbp)
+1:	mov %rsp, %rdi
+	mov %rdi, -16(%rbp)
+	call other@PLT
 	mov -8(%rbp), %rax
 	sub %rax, %rsp
 	orq $0, (%rsp)

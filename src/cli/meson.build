@@ -10,6 +10,7 @@ program_sources += files(
   'options.c',
   'output.c',
   'temporary.c',
+  'tree_copy.c',
 )
 subdir('audit')
 subdir('unwind')

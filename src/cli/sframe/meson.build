@@ -1,3 +1,4 @@
 program_sources += files(
+  'add.c',
   'commands.c',
 )

@@ -1,4 +1,5 @@
 /* The reports of `sframe check` and `sframe add`, which read like a compiler's diagnostics. */
+#include "base/text.h"
 #include "report/diagnostic.h"
 #include "report/sframe/common.h"
 #include "report/sframe/rules.h"
@@ -87,6 +88,22 @@ void sframe_report_check(const struct sframe_report *report, const struct sframe
 	json_stream_end(&json);
 }
 
+static void write_table_text(const struct sframe_report *report, const char *output_path,
+			     const struct sframe_new_table *table, size_t omission_count)
+{
+	diagnostic_begin(report->stream, report->palette, output_path, NULL);
+	fprintf(report->stream, "SFrame version %u, %zu function%s, %zu row%s, %zu bytes; %zu left out\n",
+		table->version, table->function_count, plural(table->function_count), table->row_count,
+		plural(table->row_count), table->size, omission_count);
+}
+
+static json_t *table_json(const struct sframe_new_table *table)
+{
+	return json_pack("{si so sI sI sI}", "version", table->version, "address",
+			 json_address(table->address), "size", (json_int_t)table->size, "function_count",
+			 (json_int_t)table->function_count, "row_count", (json_int_t)table->row_count);
+}
+
 static void write_add_text(const struct sframe_report *report, const struct symbols *symbols,
 			   const char *output_path, const struct sframe_addition *added)
 {
@@ -97,10 +114,7 @@ static void write_add_text(const struct sframe_report *report, const struct symb
 					  (struct location){.address = omission->start});
 		fprintf(report->stream, ": %s\n", omission->reason);
 	}
-	diagnostic_begin(report->stream, report->palette, output_path, NULL);
-	fprintf(report->stream, "SFrame version %u, %zu function%s, %zu row%s, %zu bytes; %zu left out\n",
-		added->version, added->function_count, plural(added->function_count), added->row_count,
-		plural(added->row_count), added->size, added->omissions.count);
+	write_table_text(report, output_path, &added->table, added->omissions.count);
 }
 
 void sframe_report_add(const struct sframe_report *report, const struct symbols *symbols,
@@ -114,11 +128,7 @@ void sframe_report_add(const struct sframe_report *report, const struct symbols 
 	}
 	sframe_json_begin(&json, report);
 	json_stream_value(&json, "output", json_text(output_path));
-	json_stream_value(&json, "table",
-			  json_pack("{si so sI sI sI}", "version", added->version, "address",
-				    json_address(added->address), "size", (json_int_t)added->size,
-				    "function_count", (json_int_t)added->function_count, "row_count",
-				    (json_int_t)added->row_count));
+	json_stream_value(&json, "table", table_json(&added->table));
 	json_stream_array(&json, "left_out");
 	vector_for_each (omission, &added->omissions)
 		json_stream_value(&json, NULL,
@@ -127,5 +137,58 @@ void sframe_report_add(const struct sframe_report *report, const struct symbols 
 					    json_address(omission->start), "end", json_address(omission->end),
 					    "address", json_address(omission->address), "reason",
 					    omission->reason));
+	json_stream_end(&json);
+}
+
+static void write_tree_text(const struct sframe_report *report, const char *output_path,
+			    const struct sframe_tree *tree)
+{
+	size_t added_count = tree->files.count - tree->refused_count;
+
+	vector_for_each (file, &tree->files) {
+		if (!file->refusal) {
+			write_table_text(report, file->output, &file->table, file->omission_count);
+			continue;
+		}
+		diagnostic_begin(report->stream, report->palette, file->path, NULL);
+		diagnostic_write_severity(report->stream, report->palette, SEVERITY_WARNING);
+		fputs("copied without a new table: ", report->stream);
+		text_write(report->stream, file->refusal);
+		fputc('\n', report->stream);
+	}
+	diagnostic_begin(report->stream, report->palette, output_path, NULL);
+	fprintf(report->stream, "%zu file%s with a new table, %zu without, %zu other file%s\n", added_count,
+		plural(added_count), tree->refused_count, tree->other_count, plural(tree->other_count));
+}
+
+static json_t *tree_file_json(const struct sframe_tree_file *file)
+{
+	json_t *object =
+		json_pack("{so so}", "path", json_text(file->path), "output", json_text(file->output));
+
+	if (file->refusal) {
+		json_object_set_new(object, "reason", json_text(file->refusal));
+	} else {
+		json_object_set_new(object, "table", table_json(&file->table));
+		json_object_set_new(object, "left_out_count", json_integer((json_int_t)file->omission_count));
+	}
+	return object;
+}
+
+void sframe_report_add_tree(const struct sframe_report *report, const char *output_path,
+			    const struct sframe_tree *tree)
+{
+	struct json_stream json;
+
+	if (!report->is_json) {
+		write_tree_text(report, output_path, tree);
+		return;
+	}
+	sframe_json_begin(&json, report);
+	json_stream_value(&json, "output", json_text(output_path));
+	json_stream_value(&json, "other_file_count", json_integer((json_int_t)tree->other_count));
+	json_stream_array(&json, "files");
+	vector_for_each (file, &tree->files)
+		json_stream_value(&json, NULL, tree_file_json(file));
 	json_stream_end(&json);
 }

@@ -24,3 +24,21 @@ void sframe_report_check(const struct sframe_report *report, const struct sframe
 
 void sframe_report_add(const struct sframe_report *report, const struct symbols *symbols,
 		       const char *output_path, const struct sframe_addition *added);
+
+/* A program or library of a directory. */
+struct sframe_tree_file {
+	const char *path;
+	const char *output;
+	const char *refusal; /* why it has no new table, or NULL */
+	struct sframe_new_table table;
+	size_t omission_count;
+};
+
+struct sframe_tree {
+	VECTOR(struct sframe_tree_file) files;
+	size_t refused_count;
+	size_t other_count; /* of regular files that are not in `files` */
+};
+
+void sframe_report_add_tree(const struct sframe_report *report, const char *output_path,
+			    const struct sframe_tree *tree);

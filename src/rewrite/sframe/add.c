@@ -119,9 +119,9 @@ static void convert(struct converter *converter, struct sframe_addition *added)
 			vector_push(&added->omissions,
 				    (struct sframe_omission){fde->start, end, address, reason});
 		else
-			added->function_count++;
+			added->table.function_count++;
 	}
-	added->row_count = converter->encoder.row_count;
+	added->table.row_count = converter->encoder.row_count;
 }
 
 static bool unsupported_machine(const struct image *image, struct error *error)
@@ -136,8 +136,8 @@ bool sframe_append(struct appender *copy, const struct cfi_table *cfi, unsigned 
 	const struct sframe_abi *abi = sframe_abi_of(copy->image);
 
 	*added = (struct sframe_addition){
-		.version = version,
-		.address = append_next_address(copy, SHF_ALLOC, SECTION_ALIGNMENT),
+		.table.version = version,
+		.table.address = append_next_address(copy, SHF_ALLOC, SECTION_ALIGNMENT),
 	};
 	if (!abi)
 		return unsupported_machine(copy->image, error);
@@ -148,7 +148,7 @@ bool sframe_append(struct appender *copy, const struct cfi_table *cfi, unsigned 
 	sframe_encoder_init(&converter.encoder, abi, version);
 	convert(&converter, added);
 
-	bool encoded = sframe_encoder_finish(&converter.encoder, added->address, &table, error);
+	bool encoded = sframe_encoder_finish(&converter.encoder, added->table.address, &table, error);
 
 	sframe_encoder_deinit(&converter.encoder);
 	cfi_rows_deinit(&converter.source);
@@ -165,7 +165,7 @@ bool sframe_append(struct appender *copy, const struct cfi_table *cfi, unsigned 
 		.bytes = buffer_span(&table),
 	};
 
-	added->size = section.bytes.size;
+	added->table.size = section.bytes.size;
 	append_describe(copy, SFRAME_SEGMENT_TYPE, append_section(copy, &section));
 	return true;
 }

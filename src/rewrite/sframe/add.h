@@ -12,12 +12,16 @@ struct sframe_omission {
 	const char *reason; /* constant text */
 };
 
-struct sframe_addition {
+struct sframe_new_table {
 	unsigned version;
 	uint64_t address; /* of the new section */
 	size_t size;
 	size_t function_count; /* FDEs that it describes */
 	size_t row_count;
+};
+
+struct sframe_addition {
+	struct sframe_new_table table;
 	VECTOR(struct sframe_omission) omissions; /* by address */
 };
 

@@ -1,6 +1,7 @@
 """`sframe add`: the rows against LLVM's reading of .eh_frame, and what it refuses."""
 
 import random
+import resource
 import shutil
 import struct
 
@@ -152,3 +153,58 @@ def test_bad_usage_leaves_the_input_alone(tmp_path, library):
     elfvet("sframe", "add", library, "-o", library, status=2)
     elfvet("sframe", "add", library, "-o", tmp_path / "out", "--sframe-version", "1", status=2)
     assert library.read_bytes() == before and not (tmp_path / "out").exists()
+
+
+@pytest.fixture
+def tree(tmp_path, library):
+    folder = tmp_path / "tree"
+    (folder / "lib" / "empty").mkdir(parents=True)
+    shutil.copy(library, folder / "lib" / "a.so.1")
+    (folder / "lib" / "a.so").symlink_to("a.so.1")
+    (folder / "dangling").symlink_to("/nowhere")
+    (folder / "script").write_text("#!/bin/sh\n")
+    (folder / "script").chmod(0o700)
+    (folder / "blank").touch()
+    run("gcc", "-c", "-xc", "-", "-o", folder / "a.o", input="void f() {}")
+    return folder
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): (path.lstat().st_mode, path.readlink() if path.is_symlink() else
+                                            path.is_dir() or path.read_bytes()) for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("slash", ["", "/"])
+def test_directory_is_copied_whole(tmp_path, tree, slash):
+    before = contents(tree)
+    report = elfvet_json("sframe", "add", f"{tree}{slash}", "-o", f"{tmp_path}/out{slash}", status=0,
+                         schema="sframe-add-directory")
+    assert [file["output"] for file in report["files"]] == [f"{tmp_path}/out/lib/a.so.1"]
+    assert report["other_file_count"] == 3
+    elfvet("sframe", "add", tree / "lib/a.so.1", "-o", tmp_path / "alone", status=0)
+    rewritten = (before["lib/a.so.1"][0], (tmp_path / "alone").read_bytes())
+    assert contents(tmp_path / "out") == {**before, "lib/a.so.1": rewritten} != before == contents(tree)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["alone", "out", "tree"]
+
+
+def test_library_that_cannot_get_a_table_is_copied_and_named(tmp_path, tree, library):
+    (tree / "cut.so").write_bytes(library.read_bytes()[:100])
+    (tmp_path / "out").mkdir()
+    lines = elfvet("sframe", "add", tree, "-o", tmp_path / "out", status=1).stdout.splitlines()
+    assert lines[0].startswith(f"{tree}/cut.so: warning: copied without a new table: ")
+    assert lines[-1] == f"{tmp_path}/out: 1 file with a new table, 1 without, 3 other files"
+    assert contents(tmp_path / "out")["cut.so"] == contents(tree)["cut.so"]
+
+
+@pytest.mark.parametrize("output", ["tree", "tree/new", "tree/lib/empty", "tree/script", ".", ""])
+def test_directory_overwrites_nothing(tmp_path, tree, output):
+    before = contents(tmp_path)
+    result = elfvet("sframe", "add", tree, "-o", output, cwd=tmp_path, status=2)
+    assert "new or empty directory" in result.stderr
+    assert contents(tmp_path) == before
+
+
+def test_directory_that_cannot_be_finished_leaves_nothing(tmp_path, tree):
+    result = elfvet("sframe", "add", tree, "-o", tmp_path / "out", status=2,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+    assert "cannot write" in result.stderr and list(tmp_path.iterdir()) == [tree]

@@ -234,6 +234,13 @@ stack)
 unwind)
     frame_object old.o .cfi_negate_ra_state
     frame_object new.o ''
+    assemble unsigned.o <<EOF
+.type _ZN4demo5frameEi, %function; _ZN4demo5frameEi: .cfi_startproc
+stp x29, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset 29, -16; .cfi_offset 30, -8
+bl helper
+ldp x29, x30, [sp], 16; .cfi_def_cfa_offset 0; .cfi_restore 29; .cfi_restore 30
+ret; .cfi_endproc
+EOF
     from_debian ripgrep:arm64 rg
     ;;
 esac

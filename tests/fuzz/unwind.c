@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	unwind_file_load(&file, "input", &image);
 	unwind_writer_init(&writer, sink, size % 2, false, &file);
 	unwind_report_dump(&writer, &file, NULL);
-	unwind_report_diff(&writer, &file, &file);
+	unwind_report_diff(&writer, &file, &file, 0);
 	unwind_writer_finish(&writer);
 	vector_for_each (fde, &file.table.fdes)
 		if (unwind_tables_open_lsda(&lsda, &file.table, fde, &image))

@@ -20,6 +20,12 @@ static const struct option_spec option_function = {
 	.help = "only this function: a name, mangled or not, with * and ? as wildcards, or a 0x address",
 };
 
+static const struct option_spec option_only = {
+	.name = "only",
+	.argument = "LIST",
+	.help = "list and fail on only these changes: signing-lost, signing-gained, table-lost, table-gained",
+};
+
 struct input {
 	struct elf_file elf;
 	struct unwind_file file;
@@ -186,12 +192,44 @@ static enum exit_code run_lookup(const struct invocation *invocation)
 	return code;
 }
 
+/* Adds a bit to `only` for each word of the list. */
+static bool read_changes(const struct invocation *invocation, const char *list, unsigned *only)
+{
+	AUTO_FREE char *copy = memory_string(list);
+	char *rest = copy;
+	bool has_word = false;
+
+	for (const char *word; (word = strsep(&rest, ", "));) {
+		enum protection_change change = PROTECTION_SIGNING_LOST;
+
+		if (!*word)
+			continue;
+		while (change < PROTECTION_CHANGE_COUNT &&
+		       strcasecmp(word, protection_change_id(change)) != 0)
+			change++;
+		has_word = change < PROTECTION_CHANGE_COUNT;
+		if (!has_word)
+			break;
+		*only |= 1U << change;
+	}
+	if (!has_word)
+		cli_usage_error(
+			invocation->command,
+			"--only takes signing-lost, signing-gained, table-lost and table-gained, not '%s'",
+			list);
+	return has_word;
+}
+
 static enum exit_code run_diff(const struct invocation *invocation)
 {
 	CLEANUP(input_close) struct input old = {0};
 	CLEANUP(input_close) struct input new = {0};
 	struct report report;
+	unsigned only = 0;
 
+	vector_for_each (option, &invocation->options)
+		if (option->spec == &option_only && !read_changes(invocation, option->value, &only))
+			return EXIT_TROUBLE;
 	if (!input_open(&old, invocation->operands[0]) || !input_open(&new, invocation->operands[1]))
 		return EXIT_TROUBLE;
 	if (old.elf.image.header.e_machine != new.elf.image.header.e_machine)
@@ -207,7 +245,7 @@ static enum exit_code run_diff(const struct invocation *invocation)
 		return EXIT_TROUBLE;
 
 	enum exit_code code =
-		report_close(&report, unwind_report_diff(&report.writer, &old.file, &new.file), &old);
+		report_close(&report, unwind_report_diff(&report.writer, &old.file, &new.file, only), &old);
 
 	return exit_worst(code, report_damage(&new.file));
 }
@@ -240,11 +278,12 @@ static const struct command diff_command = {
 	.operands = "OLD NEW",
 	.summary = "compare the DWARF unwind rows of two builds",
 	.details = "Functions are paired by name, or by their code if they have none. Rows are\n"
-		   "compared by offset, so a function that merely moved is equal.",
+		   "compared by offset, so a function that merely moved is equal.\n"
+		   "Signing or a table that was lost or gained is named also where the code differs.",
 	.min_operands = 2,
 	.max_operands = 2,
 	.last_format = FORMAT_JSON,
-	.options = (const struct option_spec *const[]){&option_output, NULL},
+	.options = (const struct option_spec *const[]){&option_only, &option_output, NULL},
 	.run = run_diff,
 };
 

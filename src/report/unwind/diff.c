@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cfi/compare.h"
-#include "report/unwind/pairs.h"
+#include "report/unwind/shape.h"
 
 #include <inttypes.h>
 
@@ -40,7 +40,10 @@ struct diff {
 	struct unwind_writer *writer;
 	struct build builds[2];
 	uint64_t offset; /* of the first difference */
+	struct unwind_pair pair;
+	struct protection_verdict protection;
 	size_t counts[CHANGE_COUNT];
+	size_t protection_counts[PROTECTION_CHANGE_COUNT];
 };
 
 static uint64_t size_of(const struct cfi_fde *fde)
@@ -62,7 +65,10 @@ static enum change classify(struct diff *diff, struct unwind_pair pair)
 	cfi_rows_begin(&old->rows, &old->file->table, pair.old);
 	cfi_rows_begin(&new->rows, &new->file->table, pair.new);
 	if (cfi_compare_rows(&old->rows, &new->rows, &diff->offset))
-		return unwind_pair_has_same_code(pair, old->file, new->file) ? CHANGE_ROWS : CHANGE_CODE;
+		return function_code_is_same(function_code_of(old->file, pair.old),
+					     function_code_of(new->file, pair.new))
+			       ? CHANGE_ROWS
+			       : CHANGE_CODE;
 	return old->rows.damage.cause || new->rows.damage.cause ? CHANGE_DAMAGED : CHANGE_NONE;
 }
 
@@ -168,10 +174,25 @@ static void write_verdict(struct diff *diff, enum change change)
 	} else if (change == CHANGE_DAMAGED) {
 		fputs("not compared, as its table is damaged", stream);
 	} else {
-		fputs("only in ", stream);
+		fputs(diff->pair.only_table_is_missing ? "has a table only in " : "only in ", stream);
 		text_write(stream, (old->fde ? old : new)->file->path);
 	}
 	fputc('\n', stream);
+}
+
+static void put_protection_text(struct diff *diff)
+{
+	struct cfi_text *text = &diff->writer->text;
+	bool is_lost = diff->protection.change == PROTECTION_SIGNING_LOST;
+
+	cfi_text_put(text, "  ");
+	cfi_text_put(text, protection_change_text(diff->protection.change));
+	if (diff->protection.is_leaf)
+		cfi_text_put(text, is_lost ? "; the new code does not save its return address"
+					   : "; the old code did not save its return address");
+	if (diff->pair.by_address_alone)
+		cfi_text_put(text, "; only their address pairs the two");
+	cfi_text_put(text, "\n");
 }
 
 static void write_text(struct diff *diff, enum change change)
@@ -184,6 +205,8 @@ static void write_text(struct diff *diff, enum change change)
 	terminal_write_location(writer->stream, image_locate(first->file->image, first->fde->start));
 	fputs(": ", writer->stream);
 	write_verdict(diff, change);
+	if (diff->protection.change)
+		put_protection_text(diff);
 	if (change == CHANGE_ROWS)
 		put_differences_text(diff);
 
@@ -246,6 +269,12 @@ static void write_json(struct diff *diff, enum change change)
 		json_object_set_new(object, "offset", json_integer((json_int_t)diff->offset));
 		json_object_set_new(object, "differences", differences_json(diff));
 	}
+	if (diff->protection.change)
+		json_object_set_new(object, "protection",
+				    json_pack("{ss sb sb}", "change",
+					      protection_change_id(diff->protection.change), "leaf",
+					      diff->protection.is_leaf, "paired_by_address",
+					      diff->pair.by_address_alone));
 	json_stream_value(&diff->writer->json, NULL, object);
 }
 
@@ -258,6 +287,11 @@ static void write_summary_text(struct diff *diff, size_t total)
 	for (enum change change = CHANGE_ROWS; change < CHANGE_COUNT; change++)
 		if (diff->counts[change])
 			fprintf(stream, ", %zu %s", diff->counts[change], changes[change].counted_as);
+	for (enum protection_change change = PROTECTION_SIGNING_LOST; change < PROTECTION_CHANGE_COUNT;
+	     change++)
+		if (diff->protection_counts[change])
+			fprintf(stream, "; %s in %zu", protection_change_text(change),
+				diff->protection_counts[change]);
 	fputc('\n', stream);
 }
 
@@ -265,21 +299,55 @@ static void write_summary_json(struct diff *diff)
 {
 	struct json_stream *json = &diff->writer->json;
 	json_t *counts = json_object();
+	json_t *protections = json_object();
 	json_t *damage = unwind_damage_json(json_array(), diff->builds[0].file);
 
 	for (enum change change = CHANGE_NONE; change < CHANGE_COUNT; change++)
 		json_object_set_new(counts, changes[change].id,
 				    json_integer((json_int_t)diff->counts[change]));
+	for (enum protection_change change = PROTECTION_SIGNING_LOST; change < PROTECTION_CHANGE_COUNT;
+	     change++)
+		json_object_set_new(protections, protection_change_id(change),
+				    json_integer((json_int_t)diff->protection_counts[change]));
 	json_stream_close(json);
 	json_stream_value(json, "counts", counts);
+	json_stream_value(json, "protection_counts", protections);
 	json_stream_value(json, "damage", unwind_damage_json(damage, diff->builds[1].file));
 }
 
-bool unwind_report_diff(struct unwind_writer *writer, struct unwind_file *old, struct unwind_file *new)
+/* Gives whether it was listed. */
+static bool compare_pair(struct diff *diff, struct unwind_pair pair, unsigned only)
+{
+	enum change change = classify(diff, pair);
+
+	diff->counts[change]++;
+	if (change == CHANGE_NONE)
+		return false;
+	diff->pair = pair;
+	diff->protection =
+		protection_judge(pair, diff->builds[0].file, diff->builds[1].file, &diff->writer->rows);
+	diff->protection_counts[diff->protection.change]++;
+
+	bool is_listed = !only || (only >> diff->protection.change & 1);
+
+	if (is_listed && diff->writer->is_json)
+		write_json(diff, change);
+	else if (is_listed)
+		write_text(diff, change);
+	else /* damage could hide a change, so it is still reported */
+		for (const struct build *build = diff->builds; build < diff->builds + 2; build++)
+			if (build->fde)
+				scan_function(diff->writer, build);
+	return is_listed;
+}
+
+bool unwind_report_diff(struct unwind_writer *writer, struct unwind_file *old, struct unwind_file *new,
+			unsigned only)
 {
 	struct diff diff = {.writer = writer,
 			    .builds = {{.label = "old", .file = old}, {.label = "new", .file = new}}};
 	struct unwind_pairs pairs;
+	bool has_listed = false;
 
 	if (writer->is_json) {
 		json_stream_value(&writer->json, "old", json_text(old->path));
@@ -287,24 +355,14 @@ bool unwind_report_diff(struct unwind_writer *writer, struct unwind_file *old, s
 		json_stream_array(&writer->json, "functions");
 	}
 	unwind_pairs_find(&pairs, old, new);
-	vector_for_each (pair, &pairs.list) {
-		enum change change = classify(&diff, *pair);
-
-		diff.counts[change]++;
-		if (change != CHANGE_NONE && writer->is_json)
-			write_json(&diff, change);
-		else if (change != CHANGE_NONE)
-			write_text(&diff, change);
-	}
-
-	size_t total = pairs.list.count;
-
+	vector_for_each (pair, &pairs.list)
+		has_listed |= compare_pair(&diff, *pair, only);
 	if (writer->is_json)
 		write_summary_json(&diff);
 	else
-		write_summary_text(&diff, total);
+		write_summary_text(&diff, pairs.list.count);
 	vector_deinit(&pairs.list);
 	cfi_rows_deinit(&diff.builds[0].rows);
 	cfi_rows_deinit(&diff.builds[1].rows);
-	return diff.counts[CHANGE_NONE] == total;
+	return !has_listed;
 }

@@ -4,5 +4,7 @@ tool_sources += files(
   'file.c',
   'lookup.c',
   'pairs.c',
+  'protections.c',
+  'shape.c',
   'writer.c',
 )

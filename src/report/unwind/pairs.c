@@ -3,19 +3,14 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "isa/machine.h"
-
-/* Two hashes of a function's instructions that a relink leaves alone. */
-struct shape {
-	uint64_t exact;   /* with every constant that is not part of an address */
-	uint64_t outline; /* with no constant at all */
-};
+#include "report/unwind/shape.h"
 
 enum evidence {
 	BY_NAME,
 	BY_NAME_AND_CODE,
 	BY_ADDRESS_AND_BYTES,
 	BY_CODE,
+	BY_BARE_CODE,
 	BY_OUTLINE,
 	BY_ADDRESS,
 };
@@ -28,83 +23,22 @@ struct candidate {
 struct side {
 	const struct unwind_file *file;
 	const struct cfi_fde **partners; /* by FDE */
-	struct shape *shapes;            /* by FDE; zero until needed */
+	struct function_shape *shapes;   /* by FDE; zero until needed */
+	bool *other_has_code;            /* by FDE: the other file has the function, with no FDE */
 	VECTOR(struct candidate) candidates;
 };
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-	return hash ^ (hash >> 32);
-}
-
-/* Stops at the next FDE, so that overlapping ones cannot make the work quadratic. */
-static struct span code_of(const struct unwind_file *file, const struct cfi_fde *fde)
-{
-	struct span code = image_bytes_at(file->image, fde->start);
-	uint64_t end = fde < vector_last(&file->table.fdes) ? MIN(fde->end, fde[1].start) : fde->end;
-
-	code.size = MIN(code.size, end - fde->start);
-	return code;
-}
-
-static uint64_t hash_code_bytes(const struct unwind_file *file, const struct cfi_fde *fde)
-{
-	struct span code = code_of(file, fde);
-
-	return mix(hash_bytes(HASH_SEED, code.data, code.size), fde->end - fde->start);
-}
-
-/* 0 for an address, or its low half; `pages` are the registers that have held a high half. */
-static uint64_t constant_of(const struct image *image, const struct insn *insn, int64_t value, regset pages)
-{
-	bool may_be_absolute = image->header.e_type != ET_DYN && image_region_at(image, (uint64_t)value);
-
-	if ((insn->attributes & INSN_PC_RELATIVE) || may_be_absolute ||
-	    regset_has(pages, insn->memory.base) || (insn->op == OP_ADD && regset_has(pages, insn->src)))
-		return 0;
-	return (uint64_t)value;
-}
-
-static struct shape shape_of(const struct unwind_file *file, const struct cfi_fde *fde)
-{
-	const struct machine *machine = machine_find(file->table.target.machine);
-	struct span code = code_of(file, fde);
-	uint64_t outline = fde->end - fde->start;
-	uint64_t constants = 0;
-	regset pages = 0;
-	struct insn insn;
-
-	if (!machine)
-		return (struct shape){hash_code_bytes(file, fde), hash_code_bytes(file, fde)};
-	for (size_t offset = 0; offset < code.size; offset += insn.length) {
-		machine->decode(code.data + offset, code.size - offset, fde->start + offset, &insn);
-		outline = mix(mix(outline, insn.reads), insn.writes);
-		outline = mix(outline, insn.op | insn.flow << 8 | insn.condition << 16 | insn.key << 24);
-		outline = mix(outline, insn.length | insn.width << 8 | insn.dst << 16);
-		if ((insn.flow == FLOW_JUMP || insn.flow == FLOW_BRANCH) &&
-		    insn_target(&insn) - fde->start < code.size)
-			outline = mix(outline, insn_target(&insn) - fde->start);
-		constants = mix(constants, constant_of(file->image, &insn, insn.immediate, pages));
-		constants = mix(constants, constant_of(file->image, &insn, insn.memory.offset, pages));
-		if (insn.attributes & INSN_PAGE)
-			pages |= regset_of(insn.dst);
-	}
-	return (struct shape){mix(outline, constants), outline};
-}
-
-bool unwind_pair_has_same_code(struct unwind_pair pair, const struct unwind_file *old,
-			       const struct unwind_file *new)
-{
-	return hash_code_bytes(old, pair.old) == hash_code_bytes(new, pair.new) ||
-	       shape_of(old, pair.old).exact == shape_of(new, pair.new).exact;
-}
-
-static struct shape cached_shape(struct side *side, size_t index)
+static struct function_shape cached_shape(struct side *side, size_t index)
 {
 	if (side->shapes[index].exact == 0)
-		side->shapes[index] = shape_of(side->file, &side->file->table.fdes.items[index]);
+		side->shapes[index] =
+			function_shape_of(function_code_of(side->file, &side->file->table.fdes.items[index]));
 	return side->shapes[index];
+}
+
+static uint64_t hash_name(const struct symbol *symbol)
+{
+	return hash_bytes(HASH_SEED, symbol->name, strlen(symbol->name));
 }
 
 /* Every alias counts, as two builds need not prefer the same one. */
@@ -119,12 +53,12 @@ static void add_names(struct side *side, enum evidence evidence)
 			continue;
 
 		size_t index = (size_t)(fde - table->fdes.items);
-		uint64_t key = hash_bytes(HASH_SEED, symbol->name, strlen(symbol->name));
+		uint64_t key = hash_name(symbol);
 
 		if (side->partners[index])
 			continue;
 		if (evidence == BY_NAME_AND_CODE)
-			key = mix(key, cached_shape(side, index).outline);
+			key = hash_mix(key, cached_shape(side, index).outline);
 		vector_push(&side->candidates, (struct candidate){key, index});
 	}
 }
@@ -135,9 +69,11 @@ static uint64_t nameless_key(struct side *side, size_t index, enum evidence evid
 
 	switch (evidence) {
 	case BY_ADDRESS_AND_BYTES:
-		return mix(hash_code_bytes(side->file, fde), fde->start);
+		return hash_mix(function_code_hash(function_code_of(side->file, fde)), fde->start);
 	case BY_CODE:
 		return cached_shape(side, index).exact;
+	case BY_BARE_CODE:
+		return cached_shape(side, index).bare;
 	case BY_OUTLINE:
 		return cached_shape(side, index).outline;
 	default:
@@ -154,7 +90,7 @@ static bool has_name(const struct unwind_file *file, const struct cfi_fde *fde)
 static void add_unpaired(struct side *side, enum evidence evidence, bool nameless_only)
 {
 	for (size_t i = 0; i < side->file->table.fdes.count; i++)
-		if (!side->partners[i] &&
+		if (!side->partners[i] && !side->other_has_code[i] &&
 		    !(nameless_only && has_name(side->file, &side->file->table.fdes.items[i])))
 			vector_push(&side->candidates,
 				    (struct candidate){nameless_key(side, i, evidence), i});
@@ -211,18 +147,86 @@ static void match_nameless(struct side *old, struct side *new, enum evidence evi
 	}
 }
 
+/* Flags the functions of `side` whose name the other file gives to code that has no FDE. */
+static void find_named_code(struct side *side, const struct unwind_file *other)
+{
+	const struct cfi_table *table = &side->file->table;
+	CLEANUP(map_deinit) struct map names = {0};
+
+	vector_for_each (symbol, &other->symbols.by_address)
+		if (symbol_is_function(symbol) && !cfi_table_find(&other->table, symbol->address))
+			map_insert(&names, hash_name(symbol));
+	vector_for_each (symbol, &side->file->symbols.by_address) {
+		const struct cfi_fde *fde = cfi_table_find(table, symbol->address);
+
+		if (fde && fde->start == symbol->address && symbol->name[0] &&
+		    map_find(&names, hash_name(symbol)))
+			side->other_has_code[fde - table->fdes.items] = true;
+	}
+}
+
+static bool has_code_without_fde(const struct unwind_file *file, uint64_t start, struct function_code wanted)
+{
+	const struct region *region = image_region_at(file->image, start);
+	struct span bytes = span_slice(image_bytes_at(file->image, start), 0, wanted.bytes.size);
+
+	return region && region->executable && bytes.size && !cfi_table_find(&file->table, start) &&
+	       function_code_is_same(wanted, (struct function_code){file->image, start, wanted.size, bytes});
+}
+
+static uint64_t start_of_text(const struct unwind_file *file)
+{
+	const struct section *text = image_find_section(file->image, ".text");
+
+	return text ? text->header.sh_addr : 0;
+}
+
+/*
+ * Flags the unpaired functions of `side` whose code the other file has with no FDE. Such code is looked for
+ * where it would be if it had moved like its neighbour, in one direction.
+ */
+static void find_nameless_code(struct side *side, const struct unwind_file *other, bool upwards)
+{
+	size_t count = side->file->table.fdes.count;
+	uint64_t first_move = start_of_text(other) - start_of_text(side->file);
+	uint64_t move = first_move;
+
+	for (size_t step = 0; step < count; step++) {
+		size_t index = upwards ? step : count - 1 - step;
+		const struct cfi_fde *fde = &side->file->table.fdes.items[index];
+		const struct cfi_fde *partner = side->partners[index];
+		struct function_code code = function_code_of(side->file, fde);
+
+		if (partner)
+			move = upwards ? partner->end - fde->end : partner->start - fde->start;
+		else if (!side->other_has_code[index])
+			side->other_has_code[index] =
+				has_code_without_fde(other, fde->start + move, code) ||
+				has_code_without_fde(other, fde->start + first_move, code);
+	}
+}
+
+static void find_code_without_fdes(struct side *side, const struct unwind_file *other)
+{
+	find_named_code(side, other);
+	find_nameless_code(side, other, true);
+	find_nameless_code(side, other, false);
+}
+
 static struct side side_of(const struct unwind_file *file)
 {
 	return (struct side){
 		.file = file,
 		.partners = memory_zeroed(file->table.fdes.count + 1, sizeof(const struct cfi_fde *)),
-		.shapes = memory_zeroed(file->table.fdes.count + 1, sizeof(struct shape)),
+		.other_has_code = memory_zeroed(file->table.fdes.count + 1, sizeof(bool)),
+		.shapes = memory_zeroed(file->table.fdes.count + 1, sizeof(struct function_shape)),
 	};
 }
 
 static void side_deinit(struct side *side)
 {
 	memory_free(side->partners);
+	memory_free(side->other_has_code);
 	memory_free(side->shapes);
 	vector_deinit(&side->candidates);
 }
@@ -237,14 +241,25 @@ void unwind_pairs_find(struct unwind_pairs *pairs, const struct unwind_file *old
 	match_names(&old_side, &new_side, BY_NAME, true);
 	match_names(&old_side, &new_side, BY_NAME_AND_CODE, false);
 	match_names(&old_side, &new_side, BY_NAME, false);
-	for (enum evidence evidence = BY_ADDRESS_AND_BYTES; evidence <= BY_ADDRESS; evidence++)
+	for (enum evidence evidence = BY_ADDRESS_AND_BYTES; evidence < BY_ADDRESS; evidence++)
 		match_nameless(&old_side, &new_side, evidence);
+	find_code_without_fdes(&old_side, new);
+	find_code_without_fdes(&new_side, old);
 
 	*pairs = (struct unwind_pairs){0};
 	for (size_t i = 0; i < old->table.fdes.count; i++)
 		vector_push(&pairs->list,
-			    (struct unwind_pair){&old->table.fdes.items[i], old_side.partners[i]});
+			    (struct unwind_pair){&old->table.fdes.items[i], old_side.partners[i],
+						 .only_table_is_missing = !old_side.partners[i] &&
+									  old_side.other_has_code[i]});
+	match_nameless(&old_side, &new_side, BY_ADDRESS);
+	for (size_t i = 0; i < old->table.fdes.count; i++) {
+		pairs->list.items[i].by_address_alone = pairs->list.items[i].new != old_side.partners[i];
+		pairs->list.items[i].new = old_side.partners[i];
+	}
 	for (size_t i = 0; i < new->table.fdes.count; i++)
 		if (!new_side.partners[i])
-			vector_push(&pairs->list, (struct unwind_pair){NULL, &new->table.fdes.items[i]});
+			vector_push(&pairs->list, (struct unwind_pair){NULL, &new->table.fdes.items[i],
+								       .only_table_is_missing =
+									       new_side.other_has_code[i]});
 }

@@ -7,6 +7,8 @@
 struct unwind_pair {
 	const struct cfi_fde *old;
 	const struct cfi_fde *new;
+	bool only_table_is_missing; /* the file that lacks the FDE has the code */
+	bool by_address_alone;      /* so they may be two unrelated functions */
 };
 
 struct unwind_pairs {
@@ -16,7 +18,3 @@ struct unwind_pairs {
 /* Pairs by name; a function with no name pairs by its code, or failing that by its address. */
 void unwind_pairs_find(struct unwind_pairs *pairs, const struct unwind_file *old,
 		       const struct unwind_file *new);
-
-/* Whether the two have the same instructions, apart from the addresses that those refer to. */
-bool unwind_pair_has_same_code(struct unwind_pair pair, const struct unwind_file *old,
-			       const struct unwind_file *new);

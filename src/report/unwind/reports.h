@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "report/unwind/protections.h"
 #include "report/unwind/writer.h"
 
 /* `selected` has a flag for each FDE, or is NULL for all. */
@@ -13,5 +14,9 @@ void unwind_report_dump(struct unwind_writer *writer, struct unwind_file *file, 
 bool unwind_report_lookup(struct unwind_writer *writer, struct unwind_file *file, const uint64_t *addresses,
 			  size_t count);
 
-/* Whether the tables are equal. The files are for one machine. */
-bool unwind_report_diff(struct unwind_writer *writer, struct unwind_file *old, struct unwind_file *new);
+/*
+ * Gives whether it lists no function. The files are for one machine. `only` has a bit for each
+ * `enum protection_change` to list, or is 0 for every difference.
+ */
+bool unwind_report_diff(struct unwind_writer *writer, struct unwind_file *old, struct unwind_file *new,
+			unsigned only);

@@ -1,5 +1,7 @@
 """`unwind diff`."""
 
+import re
+
 import pytest
 
 from support.assembler import assemble
@@ -120,3 +122,71 @@ def test_shuffled_compiler_output_is_equal(tmp_path, compiler):
 def test_files_for_two_machines(tmp_path, old):
     other = assemble(tmp_path / "x86.o", function("frame", "ret"), machine="x86")
     assert "is for x86-64" in elfvet("unwind", "diff", old, other, status=2).stderr
+
+
+UNSIGNED_FRAME = re.sub(r"(pac|aut)iasp; \.cfi_negate_ra_state", "", FRAME)
+
+
+def protections(old, new, *options, status=1):
+    report = elfvet_json("unwind", "diff", old, new, *options, schema="unwind-diff", status=status)
+    return [(entry["name"], entry["protection"]["change"])
+            for entry in report["functions"] if "protection" in entry]
+
+
+def test_signing_is_named_where_the_code_differs(tmp_path, old):
+    new = build(tmp_path / "new.so", UNSIGNED_FRAME, moved=True)
+    assert protections(old, new) == [("frame", "signing-lost")]
+    assert protections(new, old) == [("frame", "signing-gained")]
+    assert protections(strip(old), strip(new)) == [(None, "signing-lost")]
+    assert elfvet("unwind", "diff", old.with_suffix(".o"), new, status=1).stdout == """\
+frame at .text+0x0: code differs (32 -> 24 bytes)
+  signing lost
+2 functions: 1 equal, 1 with other code; signing lost in 1
+"""
+
+
+def test_doubts_about_lost_signing_are_stated(tmp_path, old):
+    new = build(tmp_path / "new.so", "mov x0,2; ret", moved=False)
+    text = elfvet("unwind", "diff", old, new).stdout
+    assert "signing lost; the new code does not save its return address\n" in text
+    pinned = [link(tmp_path / f"pinned-{path.name}", path.with_suffix(".o"), flags=["-s", "-Ttext=0x10000"])
+              for path in (old, new)]
+    entry, = diff(*pinned)["functions"]
+    assert entry["protection"] == {"change": "signing-lost", "leaf": True, "paired_by_address": True}
+
+
+def test_lost_table_is_told_from_a_lost_function(tmp_path, old):
+    code = re.sub(r"\.cfi_[^;\n]*", "", FRAME)
+    new = library(tmp_path / "new.so", f".hidden frame\n.globl frame\n.type frame,%function\nframe:\n{code}\n"
+                                       f"{HELPER}.data\n.skip 8\ntext: .byte 0\n")
+    assert changes(old, new) == [("frame", "removed")]
+    assert protections(old, new) == [("frame", "table-lost")]
+    assert protections(strip(old), strip(new)) == [(None, "table-lost")]
+    assert protections(strip(new), strip(old)) == [(None, "table-gained")]
+    without = library(tmp_path / "without.so", HELPER)
+    assert protections(old, without) == protections(strip(old), strip(without)) == []
+
+
+def test_only_lists_and_fails_on_what_it_names(tmp_path, old):
+    other_code = build(tmp_path / "other.so", FRAME.replace("bl helper", "nop; bl helper"), moved=False)
+    unsigned = build(tmp_path / "unsigned.so", UNSIGNED_FRAME, moved=False)
+    only = ["--only", "Signing-Lost, table-lost"]
+    assert protections(old, unsigned, *only) == [("frame", "signing-lost")]
+    assert protections(unsigned, old, *only, status=0) == []
+    assert elfvet("unwind", "diff", old, other_code, *only, status=0).stdout == \
+        "2 functions: 1 equal, 1 with other code\n"
+    for words in ["signing", "", "table-lost,x"]:
+        assert "--only takes" in elfvet("unwind", "diff", old, old, "--only", words, status=2).stderr
+
+
+def test_stripped_build_that_dropped_its_flag(tmp_path):
+    """Each function that signed is found again, though all have moved and none has a name."""
+    builds = []
+    for protection in ["standard", "none"]:
+        (tmp_path / protection).mkdir()
+        flags = f"-O2 -fvisibility=hidden -fno-schedule-insns2 -mbranch-protection={protection}"
+        shapes = compile_shapes(tmp_path / protection, "gcc-a64", flags)
+        builds.append(link(shapes.with_suffix(".so"), shapes))
+    named = protections(*builds)
+    assert len(named) >= 10 and {change for _, change in named} == {"signing-lost"}
+    assert len(protections(*map(strip, builds))) == len(named)

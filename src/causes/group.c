@@ -17,6 +17,7 @@ struct writer {
 	const struct audit *audit;
 	struct arena *arena;
 	enum language language;
+	bool file_has_go;
 	bool source_has_option;
 	bool may_be_unnamed_object;
 	struct cause cause;
@@ -83,7 +84,7 @@ static const char *name_place(const struct writer *writer)
 	const struct group *group = writer->group;
 	struct address_range range = group->ranges.count ? group->ranges.items[0] : (struct address_range){0};
 
-	if (group->owner == OWNER_NEARLY_ALL && group->subject->go_sites)
+	if (group->owner == OWNER_NEARLY_ALL && (group->subject->go_sites || writer->file_has_go))
 		return "the code that is not Go";
 	if (group->owner == OWNER_FILE || (group->owner == OWNER_NEARLY_ALL && group->subject->is_absent))
 		return "the file";
@@ -175,6 +176,25 @@ static const char *explain_grouping(const struct writer *writer)
 	return writer->source_has_option ? "Other functions from this source have it." : NULL;
 }
 
+static bool speaks_for_owner(const struct writer *writer, enum clue clue)
+{
+	if (!writer->group->by_clue[clue] || !names_owner(writer))
+		return false;
+	switch (clue) {
+	case CLUE_NO_UNWIND_ENTRY:
+		return writer->language == LANGUAGE_ASSEMBLY;
+	case CLUE_RUST_LANDMARKS:
+		return writer->language == LANGUAGE_RUST;
+	case CLUE_STUBS:
+		return writer->group->owner == OWNER_LINKER;
+	case CLUE_START_FILE:
+	case CLUE_RUN_BY_LOADER:
+		return writer->group->owner == OWNER_START_FILES;
+	default:
+		return true;
+	}
+}
+
 static const char *write_evidence(const struct writer *writer)
 {
 	static const char *const clues[CLUE_COUNT] = {
@@ -195,7 +215,7 @@ static const char *write_evidence(const struct writer *writer)
 
 	sentences_add(&text, explain_grouping(writer));
 	for (enum clue clue = 0; clue < CLUE_COUNT; clue++)
-		if (group->by_clue[clue] && names_owner(writer))
+		if (speaks_for_owner(writer, clue))
 			sentences_add(&text, clues[clue]);
 	if (writer->may_be_unnamed_object)
 		sentences_add(&text,
@@ -250,13 +270,15 @@ struct cause group_describe(const struct group *group, struct origins *origins)
 		.audit = origins->audit,
 		.arena = origins->arena,
 		.language = main_language(group),
+		.file_has_go = origins->toolchains.go != NULL,
 	};
 	struct cause *cause = &writer.cause;
 
 	weigh_source(&writer, origins);
 	cause->check = checks[group->subject->check]->name;
 	cause->language = language_name(writer.language);
-	cause->toolchain = group->toolchain;
+	cause->toolchain = !group->toolchain && writer.language == LANGUAGE_RUST ? origins->toolchains.rustc
+										 : group->toolchain;
 	cause->source = group->source ? arena_string(writer.arena, group->source) : NULL;
 	cause->is_guess = rests_on_guess(&writer);
 	cause->functions = group->functions;

@@ -119,7 +119,8 @@ struct origin origin_of_function(struct origins *origins, struct address_range f
 	/* A compiler that writes unwind entries gives one to every function. */
 	if (origins->is_mostly_described && !cfi_table_find(&object->unwind, address))
 		return make_origin(origins, LANGUAGE_ASSEMBLY, CLUE_NO_UNWIND_ENTRY, NULL);
-	if (rust_code_has(&origins->rust, function))
+	/* Rust would have mangled a name. */
+	if (!name && rust_code_has(&origins->rust, function))
 		return make_origin(origins, LANGUAGE_RUST, CLUE_RUST_LANDMARKS, NULL);
 	return (struct origin){0};
 }

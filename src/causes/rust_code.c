@@ -47,8 +47,12 @@ static bool is_in_vtable(const struct object *object, uint64_t slot, uint64_t *d
 		return false;
 	if (!object_read(object, slot - 2 * word, word, &size) || size > LARGEST_SIZE || size % alignment)
 		return false;
-	if (!object_read_pointer(object, slot - 3 * word, drop))
-		*drop = 0;
+	/* A slot that the loader fills in reads as zero, so a table of numbered functions would pass. */
+	if (object_slot(object, slot - 2 * word).kind != SLOT_NONE)
+		return false;
+	if (!object_read_pointer(object, slot - 3 * word, drop) &&
+	    !object_read(object, slot - 3 * word, word, drop))
+		return false;
 	return *drop == 0 || code_at(&object->code, *drop).size;
 }
 
@@ -66,7 +70,7 @@ static void add_methods(landmark_list *landmarks, const struct object *object)
 }
 
 /* A sample starts at the first function after its place, since instructions may differ in length. */
-static void add_panics(landmark_list *landmarks, const struct audit *audit)
+static void add_panics(landmark_list *panics, const struct audit *audit)
 {
 	uint64_t next = 0;
 
@@ -75,19 +79,29 @@ static void add_panics(landmark_list *landmarks, const struct audit *audit)
 			continue;
 		if (mentions_rust_source(audit->image, &audit->object,
 					 (struct address_range){*function, *function + SAMPLE_SIZE}))
-			vector_push(landmarks, *function);
+			vector_push(panics, *function);
 		next = *function + SAMPLE_DISTANCE;
 	}
 }
 
-static void join_landmarks(struct rust_code *rust, const uint64_t *landmarks, size_t count)
+/* C has tables that look like vtables, such as OpenSSL's ciphers. So if Rust panics at all, it must do so
+ * there. */
+static bool is_confirmed(const landmark_list *panics, uint64_t first, uint64_t last)
+{
+	const uint64_t *panic = sorted_floor(SORTED(panics), last);
+
+	return !panics->count || (panic && *panic >= first);
+}
+
+static void join_landmarks(struct rust_code *rust, const uint64_t *landmarks, size_t count,
+			   const landmark_list *panics)
 {
 	for (size_t first = 0, last = 0; first < count; first = ++last) {
 		size_t distinct = 1;
 
 		for (; last + 1 < count && landmarks[last + 1] - landmarks[last] <= WIDEST_GAP; last++)
 			distinct += landmarks[last + 1] != landmarks[last];
-		if (distinct < FEWEST_LANDMARKS)
+		if (distinct < FEWEST_LANDMARKS || !is_confirmed(panics, landmarks[first], landmarks[last]))
 			continue;
 		vector_push(&rust->ranges, (struct address_range){landmarks[first], landmarks[last] + 1});
 		rust->size += landmarks[last] - landmarks[first];
@@ -98,15 +112,19 @@ void rust_code_init(struct rust_code *rust, const struct audit *audit, bool is_s
 {
 	const struct code_area *text = audit->object.code.largest;
 	landmark_list landmarks = {0};
+	landmark_list panics = {0};
 
 	*rust = (struct rust_code){.audit = audit};
 	if (!text || (!is_stamped && !mentions_rust_library(audit->image, text->bytes.size)))
 		return;
 	add_methods(&landmarks, &audit->object);
-	add_panics(&landmarks, audit);
+	add_panics(&panics, audit);
+	vector_for_each (panic, &panics)
+		vector_push(&landmarks, *panic);
 	sorted_sort(SORTED(&landmarks));
-	join_landmarks(rust, landmarks.items, landmarks.count);
+	join_landmarks(rust, landmarks.items, landmarks.count, &panics);
 	vector_deinit(&landmarks);
+	vector_deinit(&panics);
 }
 
 void rust_code_deinit(struct rust_code *rust)

@@ -156,6 +156,24 @@ def test_stripped_rust_is_a_guess_that_needs_its_library(tmp_path, text, languag
     assert (cause["language"], cause["guessed"]) == (language, language is not None)
 
 
+def test_tables_in_c_are_not_taken_for_rust_that_panics_elsewhere(tmp_path):
+    rust, ciphers = ([f"{prefix}{number}" for number in range(8)] for prefix in ("method", "cipher"))
+    panics = "panics: .cfi_startproc\nadrp x0, .Lplace\nadd x0, x0, :lo12:.Lplace\nret\n.cfi_endproc\n"
+    tables = "".join(f".quad 0, 16, 8, {name}\n" for name in rust + ciphers)
+    data = f"""
+        .section .data.rel.ro, "aw"
+        {tables}
+        .Lplace: .quad .Lpath, 23, 1
+        .section .rodata
+        .Lpath: .ascii "library/core/src/fmt.rs"
+    """
+    parts = [function(name, hidden=True) for name in rust] + [function("apart", signed=True)]
+    parts += [".cfi_startproc\n.fill 70000, 4, 0xd503201f\nret\n.cfi_endproc\n"]
+    parts += [function(name, hidden=True) for name in ciphers]
+    causes = causes_of(library(tmp_path / "lib.so", panics, *parts, data, flags=["-s"]), "pac-ret")
+    assert [(cause["language"], cause["functions"]) for cause in causes] == [("rust", 8), (None, 8)]
+
+
 def test_a_finding_of_the_gate_has_a_cause(tmp_path):
     path = library(tmp_path / "lib.so")
     (cause,) = audited(path, "--checks", "ibt", "--require", "ibt")["causes"]

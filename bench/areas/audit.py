@@ -1,77 +1,74 @@
-"""`elfvet audit` beside BOLT's pac-ret scanner, and on the largest libraries."""
+"""`elfvet audit` beside BOLT's pac-ret scanner, and on the largest libraries beside the last release."""
 
 import json
 import subprocess
-from operator import attrgetter
 from pathlib import Path
 from statistics import median
 
-from bench.measure import (ELFVET, Command, Cost, corpus, measure, measure_once, on_one_core, print_table,
-                           run_timed)
+from bench.areas.release import RELEASE, released_program
+from bench.measure import (ELFVET, Command, corpus, measure, measure_once, on_one_core, print_table, run_timed,
+                           with_range)
 
 BOLT = ["llvm-bolt-binary-analysis-22", "--allow-stripped", "--scanners=pacret"]
-ROUNDS = 15
-RUNS_PER_ROUND = 7
-SCALING_ROUNDS = 9
+BOLT_RUNS = 3
+ROUNDS = 5
+AUDITS_PER_ROUND = 7
 SELECTIONS: dict[str, list[str]] = {
     "pac-ret": ["--checks", "pac-ret"],
-    "pac-ret, bti": ["--checks", "pac-ret,bti"],
     "all default checks": [],
 }
+RELEASED_CHECKS = "ibt,stack-clash,stack-protector,unwind"
+
+
+def audit_seconds(program: Path, *arguments: str | Path) -> float:
+    return run_timed([program, "audit", "-j1", *arguments], (0, 1))[0]
+
+
+def bolt_round(libcrypto: Path) -> list[float]:
+    """The CPU seconds of BOLT, and then of each selection. Short turns share a machine's slow spells."""
+    return [run_timed([*BOLT, libcrypto], (0,))[0],
+            *(median(audit_seconds(ELFVET, *options, libcrypto) for _ in range(AUDITS_PER_ROUND))
+              for options in SELECTIONS.values())]
+
+
+def compare_with_bolt(libcrypto: Path) -> None:
+    with on_one_core():
+        runs = [[bolt_round(libcrypto) for _ in range(ROUNDS)] for _ in range(BOLT_RUNS)]
+    commands: dict[str, Command] = {"BOLT 22, pac-ret": [*BOLT, libcrypto]}
+    commands |= {f"elfvet, {name}": [ELFVET, "audit", "-j1", *options, libcrypto]
+                 for name, options in SELECTIONS.items()}
+    rows = [[name, f"{median(seconds[tool] for run in runs for seconds in run):.3f}",
+             *(with_range([seconds[0] / seconds[tool] for seconds in run], "1/{:.0f}") if tool else "1"
+               for run in runs),
+             f"{measure(command, runs=1, statuses=(0, 1)).peak_megabytes:.0f}"]
+            for tool, (name, command) in enumerate(commands.items())]
+    header = ["Tool", "CPU s", *(f"Of BOLT's, run {run + 1}" for run in range(BOLT_RUNS)), "Peak MB"]
+    print_table("Audit of arm64 libcrypto", header, rows)
 
 
 def code_bytes(path: Path) -> int:
-    report = subprocess.run([ELFVET, "audit", "--checks", "pac-ret", "--format", "json", path],
+    report = subprocess.run([ELFVET, "audit", "--checks", "stack-protector", "--format", "json", path],
                             stdout=subprocess.PIPE, check=False)
     return int(json.loads(report.stdout)["files"][0]["coverage"]["code_bytes"])
 
 
-def time_in_turns(peer: Command, commands: dict[str, Command]) -> tuple[float, dict[str, float]]:
-    """Median CPU seconds. Taking turns spreads a shared machine's slow spells over both tools."""
-    peer_seconds = []
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
+def scaling_row(name: str, path: Path) -> list[str]:
+    rounds = [[measure_once([ELFVET, "audit", jobs, path], (0, 1)) for jobs in ("-j1", "-j2")]
+              for _ in range(ROUNDS)]
+    size, seconds = code_bytes(path), median(one.cpu_seconds for one, _ in rounds)
+    return [name, f"{size / 1e6:.1f}", f"{seconds:.2f}", f"{seconds / size * 1e9:.0f}",
+            f"{max(cost.peak_megabytes for costs in rounds for cost in costs):.0f}",
+            with_range([one.wall_seconds / two.wall_seconds for one, two in rounds])]
+
+
+def compare_with_release(library: Path) -> None:
+    programs = [ELFVET, released_program()]
     with on_one_core():
-        for _ in range(ROUNDS):
-            peer_seconds.append(run_timed(peer, (0,))[0])
-            for _ in range(RUNS_PER_ROUND):
-                for name, command in commands.items():
-                    seconds[name].append(run_timed(command, (0, 1))[0])
-    return median(peer_seconds), {name: median(values) for name, values in seconds.items()}
-
-
-def compare_with_bolt(libcrypto: Path) -> None:
-    commands: dict[str, Command] = {name: [ELFVET, "audit", "-j1", *options, libcrypto]
-                                    for name, options in SELECTIONS.items()}
-    bolt_seconds, seconds = time_in_turns([*BOLT, libcrypto], commands)
-    bolt_megabytes = measure([*BOLT, libcrypto], runs=1).peak_megabytes
-    rows = [["BOLT 22, pac-ret", f"{bolt_seconds:.3f}", "1", f"{bolt_megabytes:.0f}", "1"]]
-    for name, command in commands.items():
-        megabytes = measure(command, statuses=(0, 1)).peak_megabytes
-        rows.append([f"elfvet, {name}", f"{seconds[name]:.3f}", f"1/{bolt_seconds / seconds[name]:.0f}",
-                     f"{megabytes:.0f}", f"1/{bolt_megabytes / megabytes:.0f}"])
-    print_table("Audit of arm64 libcrypto", ["Tool", "CPU s", "Of BOLT's", "Peak MB", "Of BOLT's"], rows)
-
-
-def on_one_and_two_threads(path: Path) -> tuple[Cost, Cost]:
-    """The fastest run of each. A median would mostly show how often the host slows one of the two cores."""
-    costs: dict[str, list[Cost]] = {"-j1": [], "-j2": []}
-    for _ in range(SCALING_ROUNDS):
-        for jobs, runs in costs.items():
-            runs.append(measure_once([ELFVET, "audit", jobs, path], (0, 1)))
-    one, two = (min(runs, key=attrgetter("wall_seconds")) for runs in costs.values())
-    return one, two
-
-
-def show_scaling(files: dict[str, Path]) -> None:
-    rows = []
-    for name, path in files.items():
-        one, two = on_one_and_two_threads(path)
-        size = code_bytes(path)
-        rows.append([name, f"{size / 1e6:.1f}", f"{one.cpu_seconds:.2f}",
-                     f"{one.cpu_seconds / size * 1e9:.0f}", f"{two.peak_megabytes:.0f}",
-                     f"{one.wall_seconds / two.wall_seconds:.2f}"])
-    header = ["File", "Code MB", "CPU s", "ns per byte", "Peak MB, 2 threads", "Speed-up, 2 threads"]
-    print_table("All default checks", header, rows)
+        rounds = [[audit_seconds(program, "--checks", RELEASED_CHECKS, library) for program in programs]
+                  for _ in range(ROUNDS)]
+    row = [*(f"{median(seconds):.2f}" for seconds in zip(*rounds)),
+           with_range([ours / released for ours, released in rounds])]
+    print_table("amd64 libLLVM with the released checks, in CPU seconds", ["elfvet", RELEASE, "Ratio"], [row])
 
 
 def main() -> None:
@@ -79,8 +76,8 @@ def main() -> None:
     arm64 = root / "arm64/usr/lib/aarch64-linux-gnu"
     amd64 = root / "amd64/usr/lib/x86_64-linux-gnu"
     compare_with_bolt(arm64 / "libcrypto.so.3")
-    show_scaling({
-        "arm64 libcrypto": arm64 / "libcrypto.so.3",
-        "arm64 libLLVM": arm64 / "libLLVM.so.19.1",
-        "amd64 libLLVM": amd64 / "libLLVM.so.19.1",
-    })
+    print_table("All default checks",
+                ["File", "Code MB", "CPU s", "ns per byte", "Highest peak MB", "Speed-up, 2 threads"],
+                [scaling_row("arm64 libLLVM", arm64 / "libLLVM.so.19.1"),
+                 scaling_row("amd64 libLLVM", amd64 / "libLLVM.so.19.1")])
+    compare_with_release(amd64 / "libLLVM.so.19.1")

@@ -95,7 +95,9 @@ char *text_hex(struct span bytes)
 {
 	char *hex = memory_zeroed(bytes.size + 1, 2);
 
-	for (size_t i = 0; i < bytes.size; i++)
-		sprintf(hex + 2 * i, "%02x", bytes.data[i]);
+	for (size_t i = 0; i < bytes.size; i++) {
+		hex[2 * i] = HEX_DIGITS[bytes.data[i] >> 4];
+		hex[2 * i + 1] = HEX_DIGITS[bytes.data[i] & 0xf];
+	}
 	return hex;
 }

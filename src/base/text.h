@@ -15,6 +15,7 @@ void text_write_span(FILE *stream, struct span text);
 char *text_to_utf8(struct span text);
 /* Escapes as text_write() does. Free it. */
 char *text_escape(const char *text);
+#define HEX_DIGITS "0123456789abcdef"
 /* Two lower-case digits a byte. Free it. */
 char *text_hex(struct span bytes);
 

@@ -24,7 +24,9 @@ __attribute__((constructor)) static void set_jansson_allocator(void)
 
 static void start_member(struct json_stream *stream, const char *key)
 {
-	fprintf(stream->file, "%s\n%*s", stream->has_members ? "," : "", (int)stream->depth, "");
+	fputs_unlocked(stream->has_members ? ",\n" : "\n", stream->file);
+	for (unsigned i = 0; i < stream->depth; i++)
+		fputc_unlocked(' ', stream->file);
 	if (key)
 		fprintf(stream->file, "\"%s\": ", key);
 	stream->has_members = true;
@@ -62,17 +64,28 @@ void json_stream_array(struct json_stream *stream, const char *key)
 	open_level(stream, "[]");
 }
 
-void json_stream_value(struct json_stream *stream, const char *key, json_t *value)
+char *json_spell(json_t *value)
 {
 	/* ASCII only: raw control and reordering characters must not reach a terminal. */
-	AUTO_FREE char *text =
-		json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
 
 	json_decref(value);
 	if (!text)
 		memory_exhausted();
+	return text;
+}
+
+void json_stream_spelled(struct json_stream *stream, const char *key, struct span text)
+{
 	start_member(stream, key);
-	fputs(text, stream->file);
+	fwrite_unlocked(text.data, 1, text.size, stream->file);
+}
+
+void json_stream_value(struct json_stream *stream, const char *key, json_t *value)
+{
+	AUTO_FREE char *text = json_spell(value);
+
+	json_stream_spelled(stream, key, text_span(text));
 }
 
 void json_stream_close(struct json_stream *stream)

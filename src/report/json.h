@@ -30,11 +30,15 @@ void json_stream_object(struct json_stream *stream, const char *key);
 void json_stream_array(struct json_stream *stream, const char *key);
 /* Writes `value` on a line of its own, and releases it. */
 void json_stream_value(struct json_stream *stream, const char *key, json_t *value);
+/* The same for a value that is JSON text already. */
+void json_stream_spelled(struct json_stream *stream, const char *key, struct span text);
 /* Closes the innermost object or array. */
 void json_stream_close(struct json_stream *stream);
 /* Closes all that is open. */
 void json_stream_end(struct json_stream *stream);
 
+/* Releases the value, and gives its text. Free that. */
+char *json_spell(json_t *value);
 /* A string from untrusted bytes (see text_to_utf8); null for NULL. */
 json_t *json_text(const char *text);
 json_t *json_text_span(struct span text);

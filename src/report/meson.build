@@ -3,6 +3,7 @@ tool_sources += files(
   'diagnostic.c',
   'file_list.c',
   'json.c',
+  'json_line.c',
   'pattern.c',
   'terminal.c',
 )

@@ -76,7 +76,7 @@ static bool describe_entry(DIR *directory, const char *name, struct stored_entry
 	const uint64_t second = 1000000000;
 	struct stat status;
 
-	if (strspn(name, "0123456789abcdef") != NAME_LENGTH || name[NAME_LENGTH] ||
+	if (strspn(name, HEX_DIGITS) != NAME_LENGTH || name[NAME_LENGTH] ||
 	    fstatat(dirfd(directory), name, &status, AT_SYMLINK_NOFOLLOW) != 0)
 		return false;
 	entry->last_use = (uint64_t)status.st_mtim.tv_sec * second + (uint64_t)status.st_mtim.tv_nsec;

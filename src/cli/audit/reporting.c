@@ -4,6 +4,7 @@
 #include "input/text_file.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 const struct option_spec option_min_coverage = {
 	.name = "min-coverage", .argument = "PERCENT", .help = "fail when less of a file's code was checked"};
@@ -107,6 +108,17 @@ static void record_options(struct run *run, const struct invocation *invocation)
 	}
 }
 
+/* A report may have hundreds of megabytes. A pipe or a terminal keeps its buffer, as someone may be waiting.
+ */
+static void enlarge_buffer(FILE *stream)
+{
+	static char buffer[256 << 10];
+	struct stat status;
+
+	if (fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode))
+		setvbuf(stream, buffer, _IOFBF, sizeof buffer);
+}
+
 bool reporting_open(struct reporting *reporting, const struct invocation *invocation)
 {
 	static const struct report_writer *const writers[] = {
@@ -131,6 +143,7 @@ bool reporting_open(struct reporting *reporting, const struct invocation *invoca
 	if (!output_open_report(&reporting->output, invocation))
 		return false;
 	report->stream = reporting->output.stream;
+	enlarge_buffer(report->stream);
 	report->palette = palette_get(invocation->colored);
 	report->show_all = invocation_has(invocation, &option_all);
 	record_options(&report->run, invocation);

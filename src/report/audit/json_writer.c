@@ -2,97 +2,104 @@
 #include "report/audit/json_writer.h"
 
 #include "base/memory.h"
+#include "report/json_line.h"
 
 static json_t *json_count(uint64_t count)
 {
 	return json_integer((json_int_t)count);
 }
 
-static void set_place(json_t *object, const struct place *place)
+static void add_place(struct json_line *line, const struct place *place)
 {
-	json_set_location(object, "address", place->location);
-	if (place->source_file)
-		json_object_set_new(object, "source",
-				    json_pack("{s:o,s:o}", "file", json_text(place->source_file), "line",
-					      json_count(place->source_line)));
+	json_line_location(line, "address", place->location);
+	if (!place->source_file)
+		return;
+	json_line_open(line, "source", '{');
+	json_line_text(line, "file", place->source_file);
+	json_line_count(line, "line", place->source_line);
+	json_line_close(line, '}');
 }
 
-static json_t *witness_to_json(const struct finding_record *finding)
+static void add_witness(struct json_line *line, const struct finding_record *finding)
 {
-	json_t *array = json_array();
-
+	json_line_open(line, "witness", '[');
 	for (size_t i = 0; i < finding->witness_count; i++) {
-		json_t *step = json_object();
-
-		set_place(step, &finding->witness[i].place);
-		json_object_set_new(step, "message", json_text(finding->witness[i].message));
-		json_array_append_new(array, step);
+		json_line_open(line, NULL, '{');
+		add_place(line, &finding->witness[i].place);
+		json_line_text(line, "message", finding->witness[i].message);
+		json_line_close(line, '}');
 	}
-	return array;
+	json_line_close(line, ']');
 }
 
 /* An instruction, or code that was not checked. */
-static json_t *range_to_json(struct location location, uint64_t size, const char *text_key, const char *text)
+static void add_range(struct json_line *line, struct location location, uint64_t size, const char *text_key,
+		      const char *text)
 {
-	json_t *object = json_object();
-
-	json_set_location(object, "address", location);
-	json_object_set_new(object, "size", json_count(size));
-	json_object_set_new(object, text_key, json_text(text));
-	return object;
+	json_line_open(line, NULL, '{');
+	json_line_location(line, "address", location);
+	json_line_count(line, "size", size);
+	json_line_text(line, text_key, text);
+	json_line_close(line, '}');
 }
 
-static json_t *listing_to_json(struct listing listing)
+static void add_listing(struct json_line *line, struct listing listing)
 {
-	json_t *array = json_array();
-
-	for (const struct code_line *line = listing.lines; line < listing.lines + listing.count; line++)
-		json_array_append_new(array, range_to_json(line->location, line->size, "text", line->text));
-	return array;
+	json_line_open(line, "code", '[');
+	for (const struct code_line *code = listing.lines; code < listing.lines + listing.count; code++)
+		add_range(line, code->location, code->size, "text", code->text);
+	json_line_close(line, ']');
 }
 
-static void set_function(json_t *object, const struct finding_record *finding)
+static void add_function(struct json_line *line, const struct finding_record *finding)
 {
 	AUTO_FREE char *demangled = finding->function ? demangle(finding->function) : NULL;
 
-	json_object_set_new(object, "function", json_text(finding->function));
+	json_line_text(line, "function", finding->function);
 	if (demangled && strcmp(demangled, finding->function) != 0)
-		json_object_set_new(object, "function_demangled", json_text(demangled));
-	json_object_set_new(object, "function_address", json_address(finding->function_location.address));
+		json_line_text(line, "function_demangled", demangled);
+	json_line_address(line, "function_address", finding->function_location.address);
 	if (finding->function_location.section)
-		json_object_set_new(object, "function_section",
-				    json_text(finding->function_location.section));
-	json_object_set_new(object, "function_shape", json_address(finding->function_shape));
+		json_line_text(line, "function_section", finding->function_location.section);
+	json_line_address(line, "function_shape", finding->function_shape);
 	if (finding->function_traits) {
 		AUTO_FREE char *traits = traits_to_text(finding->function_traits);
 
-		json_object_set_new(object, "function_traits", json_string(traits));
+		json_line_text(line, "function_traits", traits);
 	}
+}
+
+static void add_finding(struct json_line *line, const struct finding_record *finding)
+{
+	json_line_open(line, NULL, '{');
+	json_line_text(line, "rule", finding->rule);
+	json_line_text(line, "severity", severity_name(finding->severity));
+	if (finding->whole_file) {
+		json_line_text(line, "address", NULL);
+		json_line_text(line, "function", NULL);
+		json_line_text(line, "function_address", NULL);
+	} else {
+		add_place(line, &finding->place);
+		add_function(line, finding);
+	}
+	json_line_text(line, "message", finding->message);
+	json_line_count(line, "cause", finding->cause);
+	add_witness(line, finding);
+	if (finding->code.count)
+		add_listing(line, finding->code);
+	if (finding->suppression) {
+		json_line_text(line, "suppressed", finding->suppression_reason);
+		json_line_text(line, "suppressed_by", suppression_names[finding->suppression]);
+	}
+	json_line_close(line, '}');
 }
 
 json_t *finding_to_json(const struct finding_record *finding)
 {
-	json_t *object = json_pack("{s:o,s:s}", "rule", json_text(finding->rule), "severity",
-				   severity_name(finding->severity));
+	CLEANUP(json_line_deinit) struct json_line line = {0};
 
-	if (finding->whole_file) {
-		json_object_update_new(object,
-				       json_pack("{s:n,s:n,s:n}", "address", "function", "function_address"));
-	} else {
-		set_place(object, &finding->place);
-		set_function(object, finding);
-	}
-	json_object_set_new(object, "message", json_text(finding->message));
-	json_object_set_new(object, "cause", json_count(finding->cause));
-	json_object_set_new(object, "witness", witness_to_json(finding));
-	if (finding->code.count)
-		json_object_set_new(object, "code", listing_to_json(finding->code));
-	if (finding->suppression) {
-		json_object_set_new(object, "suppressed", json_text(finding->suppression_reason));
-		json_object_set_new(object, "suppressed_by",
-				    json_string(suppression_names[finding->suppression]));
-	}
-	return object;
+	add_finding(&line, finding);
+	return json_line_parse(&line);
 }
 
 static json_t *cause_ranges_to_json(const struct cause *cause)
@@ -147,6 +154,8 @@ static json_t *checks_to_json(const struct file_record *file)
 
 static void write_results(struct json_stream *json, const struct file_record *file)
 {
+	CLEANUP(json_line_deinit) struct json_line line = {0};
+
 	if (file->warning)
 		json_stream_value(json, "warning", json_text(file->warning));
 	json_stream_value(json, "machine", json_text(file->machine));
@@ -160,9 +169,10 @@ static void write_results(struct json_stream *json, const struct file_record *fi
 					    "lacking", json_count(file->canaries.lacking)));
 	json_stream_value(json, "checks", checks_to_json(file));
 	json_stream_array(json, "unchecked");
-	vector_for_each (range, &file->unchecked)
-		json_stream_value(json, NULL,
-				  range_to_json(range->location, range->size, "reason", range->reason));
+	vector_for_each (range, &file->unchecked) {
+		add_range(&line, range->location, range->size, "reason", range->reason);
+		json_line_write(&line, json);
+	}
 	json_stream_close(json);
 }
 
@@ -187,12 +197,15 @@ void json_write_about_file(const struct report *report, const struct file_record
 static void write_file(struct report *report, const struct file_record *file)
 {
 	struct json_stream *json = report->state;
+	CLEANUP(json_line_deinit) struct json_line line = {0};
 
 	json_stream_object(json, NULL);
 	json_write_about_file(report, file);
 	json_stream_array(json, "findings");
-	vector_for_each (finding, &file->findings)
-		json_stream_value(json, NULL, finding_to_json(finding));
+	vector_for_each (finding, &file->findings) {
+		add_finding(&line, finding);
+		json_line_write(&line, json);
+	}
 	json_stream_close(json);
 	json_stream_close(json);
 }

@@ -1,0 +1,28 @@
+/*
+ * One JSON value, made straight as text. It is for the few kinds of record that a report has by the million,
+ * where Jansson's values would cost twenty times as much. The text is what json_stream_value() would write.
+ */
+#pragma once
+
+#include "base/vector.h"
+#include "report/json.h"
+
+/* A zeroed line is empty and ready. */
+struct json_line {
+	VECTOR(char) text;
+	bool needs_comma;
+};
+
+/* `key` is a plain ASCII name inside an object, and NULL elsewhere. */
+void json_line_open(struct json_line *line, const char *key, char bracket);
+void json_line_close(struct json_line *line, char bracket);
+/* These are as json_text(), json_address() and json_set_location(). */
+void json_line_text(struct json_line *line, const char *key, const char *text);
+void json_line_address(struct json_line *line, const char *key, uint64_t address);
+void json_line_location(struct json_line *line, const char *key, struct location location);
+void json_line_count(struct json_line *line, const char *key, uint64_t count);
+
+/* Writes the line as the next element of the stream's array, and empties it. */
+void json_line_write(struct json_line *line, struct json_stream *stream);
+json_t *json_line_parse(const struct json_line *line);
+void json_line_deinit(struct json_line *line);

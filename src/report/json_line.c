@@ -98,6 +98,12 @@ void json_line_count(struct json_line *line, const char *key, uint64_t count)
 	put_number(line, MIN(count, INT64_MAX), 10); /* Jansson can read no more */
 }
 
+void json_line_boolean(struct json_line *line, const char *key, bool value)
+{
+	start_member(line, key);
+	put_string(line, value ? "true" : "false");
+}
+
 void json_line_write(struct json_line *line, struct json_stream *stream)
 {
 	json_stream_spelled(stream, NULL, (struct span){(const uint8_t *)line->text.items, line->text.count});

@@ -13,7 +13,7 @@ struct json_line {
 	bool needs_comma;
 };
 
-/* `key` is a plain ASCII name inside an object, and NULL elsewhere. */
+/* `key` is a name that needs no escape inside an object, and NULL elsewhere. */
 void json_line_open(struct json_line *line, const char *key, char bracket);
 void json_line_close(struct json_line *line, char bracket);
 /* These are as json_text(), json_address() and json_set_location(). */
@@ -21,6 +21,7 @@ void json_line_text(struct json_line *line, const char *key, const char *text);
 void json_line_address(struct json_line *line, const char *key, uint64_t address);
 void json_line_location(struct json_line *line, const char *key, struct location location);
 void json_line_count(struct json_line *line, const char *key, uint64_t count);
+void json_line_boolean(struct json_line *line, const char *key, bool value);
 
 /* Writes the line as the next element of the stream's array, and empties it. */
 void json_line_write(struct json_line *line, struct json_stream *stream);

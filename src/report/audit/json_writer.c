@@ -102,38 +102,36 @@ json_t *finding_to_json(const struct finding_record *finding)
 	return json_line_parse(&line);
 }
 
-static json_t *cause_ranges_to_json(const struct cause *cause)
+static void add_cause_ranges(struct json_line *line, const struct cause *cause)
 {
-	json_t *array = json_array();
-
+	json_line_open(line, "ranges", '[');
 	for (size_t i = 0; i < cause->range_count; i++) {
 		const struct cause_range *range = &cause->ranges[i];
-		json_t *object = json_object();
 
-		json_set_location(object, "start", range->start);
-		json_object_set_new(object, "end", json_address(range->start.address + range->size));
-		json_array_append_new(array, object);
+		json_line_open(line, NULL, '{');
+		json_line_location(line, "start", range->start);
+		json_line_address(line, "end", range->start.address + range->size);
+		json_line_close(line, '}');
 	}
-	return array;
+	json_line_close(line, ']');
 }
 
-static json_t *cause_to_json(const struct cause *cause, size_t id)
+static void add_cause(struct json_line *line, const struct cause *cause, size_t id)
 {
-	json_t *object = json_object();
-
-	json_object_set_new(object, "id", json_count(id));
-	json_object_set_new(object, "check", json_text(cause->check));
-	json_object_set_new(object, "summary", json_text(cause->summary));
-	json_object_set_new(object, "remedy", json_text(cause->remedy));
-	json_object_set_new(object, "evidence", json_text(cause->evidence));
-	json_object_set_new(object, "language", json_text(cause->language));
-	json_object_set_new(object, "toolchain", json_text(cause->toolchain));
-	json_object_set_new(object, "source", json_text(cause->source));
-	json_object_set_new(object, "guessed", json_boolean(cause->is_guess));
-	json_object_set_new(object, "ranges", cause_ranges_to_json(cause));
-	json_object_set_new(object, "functions", json_count(cause->functions));
-	json_object_set_new(object, "findings", json_count(cause->findings));
-	return object;
+	json_line_open(line, NULL, '{');
+	json_line_count(line, "id", id);
+	json_line_text(line, "check", cause->check);
+	json_line_text(line, "summary", cause->summary);
+	json_line_text(line, "remedy", cause->remedy);
+	json_line_text(line, "evidence", cause->evidence);
+	json_line_text(line, "language", cause->language);
+	json_line_text(line, "toolchain", cause->toolchain);
+	json_line_text(line, "source", cause->source);
+	json_line_boolean(line, "guessed", cause->is_guess);
+	add_cause_ranges(line, cause);
+	json_line_count(line, "functions", cause->functions);
+	json_line_count(line, "findings", cause->findings);
+	json_line_close(line, '}');
 }
 
 static json_t *coverage_to_json(const struct coverage *coverage)
@@ -179,6 +177,7 @@ static void write_results(struct json_stream *json, const struct file_record *fi
 void json_write_about_file(const struct report *report, const struct file_record *file)
 {
 	struct json_stream *json = report->state;
+	CLEANUP(json_line_deinit) struct json_line line = {0};
 
 	json_stream_value(json, "path", json_text(file->path));
 	if (report->shard.count)
@@ -189,8 +188,10 @@ void json_write_about_file(const struct report *report, const struct file_record
 	else
 		json_stream_value(json, "message", json_text(file->message));
 	json_stream_array(json, "causes");
-	for (size_t i = 0; i < file->causes.count; i++)
-		json_stream_value(json, NULL, cause_to_json(&file->causes.items[i], i));
+	for (size_t i = 0; i < file->causes.count; i++) {
+		add_cause(&line, &file->causes.items[i], i);
+		json_line_write(&line, json);
+	}
 	json_stream_close(json);
 }
 

@@ -125,23 +125,19 @@ static void code_step(struct codec *codec, struct witness_step *step)
 	code_string(codec, &step->message);
 }
 
-static void code_traits(struct codec *codec, const struct traits **kept)
+/* Traits hold no pointer, and any bytes will do for them. */
+static void code_traits(struct codec *codec, const struct traits **traits)
 {
-	if (!code_number(codec, *kept != NULL, true))
+	if (!code_number(codec, *traits != NULL, true))
 		return;
+	if (codec->output) {
+		buffer_append(codec->output, *traits, sizeof **traits);
+		return;
+	}
 
-	struct traits traits = codec->output ? **kept : (struct traits){0};
+	struct span bytes = cursor_bytes(codec->input, sizeof **traits);
 
-	CODE(codec, traits.size);
-	CODE(codec, traits.itself);
-	for (size_t i = 0; i < ARRAY_LENGTH(traits.neighbours); i++)
-		CODE(codec, traits.neighbours[i]);
-	for (size_t i = 0; i < MOST_USES; i++)
-		CODE(codec, traits.uses[i]);
-	for (size_t i = 0; i < SKETCH_SIZE; i++)
-		CODE(codec, traits.sketch[i]);
-	if (codec->input)
-		*kept = arena_copy(codec->arena, &traits, 1, sizeof traits);
+	*traits = bytes.size ? arena_copy(codec->arena, bytes.data, 1, bytes.size) : NULL;
 }
 
 static void code_finding(struct codec *codec, struct finding_record *finding)

@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import median
 
 from bench.areas.release import RELEASE, released_program
-from bench.measure import (ELFVET, Command, corpus, measure, measure_once, on_one_core, print_table, run_timed,
-                           with_range)
+from bench.measure import (ELFVET, Command, corpus, measure, measure_once, on_one_core, print_table,
+                           run_timed, with_range)
 
 BOLT = ["llvm-bolt-binary-analysis-22", "--allow-stripped", "--scanners=pacret"]
 BOLT_RUNS = 3

@@ -54,7 +54,7 @@ def main() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
     show_threads(packages)
-    header = ["Report", "Seconds with no cache", "Seconds to fill it", "Rerun, wall", "Rerun, CPU", "Cache MB"]
+    header = ["Report", "Seconds without", "Seconds to fill it", "Rerun, wall", "Rerun, CPU", "Cache MB"]
     print_table("The same with a cache, on two threads", header,
                 [cache_row(packages, form) for form in ("text", "json")])
     shutil.rmtree(FOLDER)

@@ -28,8 +28,12 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size
 					      (vector)->count + (extra), vector_item_size(vector)))          \
 		 : (void)0)
 
+/* Static analysers cannot see that a vector with room has items. */
+#define vector_assume_items(vector) ((vector)->items ? (void)0 : __builtin_unreachable())
+
 /* Adds one uninitialised item and gives its address. */
-#define vector_add(vector) (vector_reserve(vector, 1), &(vector)->items[(vector)->count++])
+#define vector_add(vector)                                                                                   \
+	(vector_reserve(vector, 1), vector_assume_items(vector), &(vector)->items[(vector)->count++])
 
 #define vector_push(vector, ...)                                                                             \
 	do {                                                                                                 \

@@ -11,13 +11,13 @@ enum severity {
 
 /* `elfvet explain` and the rule reference in docs/ are made from these texts. */
 struct rule {
-	const char *id; /* "pac-ret/unprotected-return" */
-	enum severity severity;
+	const char *id;      /* "pac-ret/unprotected-return" */
 	const char *summary; /* a phrase; the message of a finding that has none of its own */
 	const char *meaning; /* what it means and why it matters, in sentences */
 	const char *bad;     /* lines of assembly, or NULL */
 	const char *good;
 	const char *remedy; /* the compiler flag or change that mends it */
+	enum severity severity;
 	bool is_gap;     /* a note that keeps its check from being clean, and an error if that is required */
 	bool is_absence; /* a gap that means that the file does not use the protection at all */
 };

@@ -47,7 +47,8 @@ enum {
 
 /* Decodes the callee if it runs straight to an instruction whose flow has its bit in `flows`. Gives its
  * length, or 0. */
-size_t callee_read_straight(const struct object *object, uint64_t callee, unsigned flows, struct insn *insns);
+size_t callee_read_straight(const struct object *object, uint64_t address, unsigned flows,
+			    struct insn *insns);
 
 /* Whether it is one straight run of instructions that uses the stack or the caller's registers. */
 bool callee_may_share_frame(const struct object *object, uint64_t callee);

@@ -88,14 +88,18 @@ static bool misses(const struct question *question, unsigned column, unsigned re
 	/* An undefined register is never read. */
 	if (kind == CFI_RULE_UNDEFINED || unwind_same_value(value, expected))
 		return false;
-	if (!is_followed)
+	if (!is_followed) {
 		verdict->doubt = "unwind rule that cannot be followed";
-	else if (regset_has(frame->untraced, reg) && value.base == FRAME_UNKNOWN)
-		verdict->doubt = "saved register was lost sight of";
-	else if (unwind_find_slot(frame, expected) || unwind_find_register(frame, expected) != REG_NONE)
+		return false;
+	}
+
+	bool may_be_right = regset_has(frame->untraced, reg) && value.base == FRAME_UNKNOWN;
+	bool claims_save = kind != CFI_RULE_NONE && kind != CFI_RULE_SAME_VALUE;
+
+	if (!may_be_right &&
+	    (unwind_find_slot(frame, expected) || unwind_find_register(frame, expected) != REG_NONE))
 		return true;
-	else if (expected.base == FRAME_RETURN_ADDRESS ||
-		 (kind != CFI_RULE_NONE && kind != CFI_RULE_SAME_VALUE))
+	if (may_be_right || claims_save || expected.base == FRAME_RETURN_ADDRESS)
 		verdict->doubt = "saved register was lost sight of";
 	return false;
 }

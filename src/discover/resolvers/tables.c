@@ -129,6 +129,40 @@ static uint64_t entries_before_next_table(struct tracer *tracer, const struct ju
 	return (tracer->open.taken_addresses.items[next] - table->address) / table->entry_size;
 }
 
+/* Assembly leaves out the first entries of a table of offsets if its index is never that small. */
+static bool may_be_left_out(const struct jump_table *table, uint64_t index)
+{
+	return index < MOST_UNUSED_ENTRIES && table->entry_size && !table->holds_pointers;
+}
+
+/* With block sections, a case that cannot happen is an empty part, where any code may start. */
+static bool may_be_empty_part(const struct object *object, uint64_t target, uint64_t room)
+{
+	return room != UINT64_MAX && code_at(&object->code, target).size;
+}
+
+/* Whether an entry belongs to a table of unknown length by more than its look. */
+static bool is_sure_entry(const struct tracer *tracer, const struct jump_table *table, uint64_t index)
+{
+	if (index == 0 && table->entry_size)
+		return true;
+	return table->holds_pointers && tracer->extent.covering &&
+	       object_slot(tracer->object, table->address + index * table->entry_size).kind;
+}
+
+struct pad_watch {
+	bool first_had_pad;
+	unsigned without_pad; /* entries in a row */
+};
+
+/* A table that began with a landing pad ends where its targets stop having them. */
+static bool pads_have_ended(struct pad_watch *watch, uint64_t index, unsigned pad)
+{
+	watch->first_had_pad |= index == 0 && (pad & LANDS_JUMP);
+	watch->without_pad = pad & LANDS_JUMP ? 0 : watch->without_pad + 1;
+	return watch->first_had_pad && watch->without_pad > MOST_ENTRIES_WITHOUT_PAD;
+}
+
 /* No table records its length, so this reads on while the entries lead into the function. */
 static uint64_t read_open_table(struct table_reader *reader, struct open_jump *jump,
 				const struct jump_table *table)
@@ -137,9 +171,10 @@ static uint64_t read_open_table(struct table_reader *reader, struct open_jump *j
 	const struct object *object = tracer->object;
 	uint64_t room = entries_before_next_table(tracer, table);
 	uint64_t most = MIN(MIN(table->bound.count, MOST_GUESSED_ENTRIES), room);
-	unsigned without_pad = 0;
-	bool expects_pads = false;
+	struct pad_watch pads = {0};
 	bool has_parts = tracer->function.parts.count > 0;
+	/* Without a size, the functions that follow look like this one's own code. */
+	bool may_lead_to_functions = !tracer->extent.covering && table->holds_pointers && !jump->in_frame;
 	uint64_t unused = 0;
 	uint64_t count = 0;
 	uint64_t target;
@@ -147,41 +182,29 @@ static uint64_t read_open_table(struct table_reader *reader, struct open_jump *j
 	for (; count < most && jump_table_target(table, object, count, &target); count++) {
 		if (is_unreachable_case(tracer, target))
 			continue;
-		if (!is_inner_address(tracer, target) || target == tracer->function.address) {
-			/* Assembly leaves out the first entries if its index is never that small. */
-			if (count == unused && unused < MOST_UNUSED_ENTRIES && table->entry_size &&
-			    !table->holds_pointers) {
-				unused++;
-				continue;
-			}
-			/* With block sections, a case that cannot happen is an empty part, where any code may
-			 * start. */
-			if (count > unused && has_parts && room != UINT64_MAX &&
-			    code_at(&object->code, target).size)
-				continue;
-			break;
+
+		bool leads_out = !is_inner_address(tracer, target) || target == tracer->function.address;
+
+		if (leads_out && count == unused && may_be_left_out(table, count)) {
+			unused++;
+			continue;
 		}
+		if (leads_out && count > unused && has_parts && may_be_empty_part(object, target, room))
+			continue;
+		if (leads_out)
+			break;
 		if (count > 0 && is_unused_row(tracer, table, target))
 			continue;
 
 		unsigned pad = code_pad_at(&object->code, target);
 
 		has_parts |= !tracer_is_in_main_part(tracer, target);
-		/* Without a size, the functions that follow look like this one's own code. */
-		if (!tracer->extent.covering && table->holds_pointers && !jump->in_frame &&
-		    pad != (LANDS_JUMP | LANDS_LINKER_JUMP))
+		if (may_lead_to_functions && pad != (LANDS_JUMP | LANDS_LINKER_JUMP))
 			break;
-		expects_pads |= count == 0 && (pad & LANDS_JUMP);
-		without_pad = pad & LANDS_JUMP ? 0 : without_pad + 1;
-		if (expects_pads && without_pad > MOST_ENTRIES_WITHOUT_PAD)
+		if (pads_have_ended(&pads, count, pad))
 			break;
-
-		bool is_relocated = table->holds_pointers && tracer->extent.covering &&
-				    object_slot(object, table->address + count * table->entry_size).kind;
-
 		add_target(reader, jump, table, target,
-			   (count == 0 && table->entry_size) || is_relocated ? EVIDENCE_TABLE
-									     : EVIDENCE_GUESS);
+			   is_sure_entry(tracer, table, count) ? EVIDENCE_TABLE : EVIDENCE_GUESS);
 	}
 	return count == unused ? 0 : count;
 }

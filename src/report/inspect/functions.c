@@ -183,7 +183,7 @@ static void on_end(void *context, const struct audit *audit)
 		evidence_set evidence =
 			exploration_evidence(&audit->exploration, &audit->program, function->address);
 
-		for (enum evidence kind = 0; kind < EVIDENCE_COUNT; kind++)
+		for (unsigned kind = 0; kind < EVIDENCE_COUNT; kind++)
 			if (evidence & EVIDENCE_BIT(kind))
 				json_array_append_new(json_object_get(function->json, "evidence"),
 						      json_string(evidence_names[kind]));

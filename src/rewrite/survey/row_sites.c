@@ -69,7 +69,7 @@ static void add_site(struct collector *collector, const struct insn *insn)
 	const struct frame *view = collector->frames ? unwinder_view(collector->strict_frames, insn) : NULL;
 	struct arena *scratch = &collector->surveyor->scratch;
 
-	if (view != collector->viewed) {
+	if (view && view != collector->viewed) {
 		struct frame *copy = arena_copy(scratch, view, 1, sizeof *view);
 
 		copy->slots = arena_copy(scratch, view->slots, view->slot_count, sizeof *view->slots);

@@ -9,17 +9,23 @@ static bool is_live(const struct machine *machine, struct frame_value sp, struct
 	return sp.base != FRAME_CFA;
 }
 
+/* NULL if the call does not return. */
+static const struct insn *returned_to(const struct graph *graph, const struct insn *call)
+{
+	const struct block *block = graph_block_of(graph, call);
+
+	if (call != block_last(graph, block))
+		return call + 1;
+	for (uint32_t i = 0; i < block->successor_count; i++)
+		if (block_successor(graph, block, i)->kind == EDGE_NEXT)
+			return edge_target(graph, block_successor(graph, block, i));
+	return NULL;
+}
+
 static regset changed_by_call(const struct frame_analysis *frames, const struct insn *call)
 {
 	const struct machine *machine = frames->function->program->machine;
-	const struct graph *graph = frames->graph;
-	const struct block *block = graph_block_of(graph, call);
-	const struct insn *next = call == block_last(graph, block) ? NULL : call + 1;
-
-	for (uint32_t i = 0; !next && i < block->successor_count; i++)
-		if (block_successor(graph, block, i)->kind == EDGE_NEXT)
-			next = edge_target(graph, block_successor(graph, block, i));
-
+	const struct insn *next = returned_to(frames->graph, call);
 	const struct frame *before = frame_before(frames, call);
 	regset changed = before->known & ~machine->callee_saved;
 

@@ -89,7 +89,7 @@ test_added_check() {
 }
 
 find_table_line() {
-    grep -Fx -f - <(cat "$CHECKOUT"/src/isa/aarch64/encodings/* | tr -s ' ')
+    grep -Fx -f - <(cat "$CHECKOUT"/src/isa/{aarch64/encodings/*,x86_64/forms.c} | tr -d '\t' | tr -s ' ')
 }
 
 # Every waiver must match, and together they must leave no finding.

@@ -9,9 +9,9 @@ from support.tools import ROOT, TEST_BUILD, run
 
 LEVELS = {
     "base": 0,
-    "isa": 1, "sframe": 1,
+    "isa": 1,
     "elf": 2, "cfi": 2, "disasm": 2,
-    "flow": 3, "notes": 3, "input": 3, "loader": 3,
+    "sframe": 3, "flow": 3, "notes": 3, "input": 3, "loader": 3,
     "object": 4, "gpu": 4,
     "discover": 5,
     "analysis": 6,

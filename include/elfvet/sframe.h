@@ -1,7 +1,7 @@
 /*
- * Reads SFrame stack-trace tables of versions 1 to 3, for x86-64, AArch64 and s390x in either byte
- * order, and walks stacks with them. Needs only the C library: pkg-config elfvet-sframe. The same
- * functions are in libelfvet.
+ * Walks stacks, by SFrame tables of versions 1 to 3 and by .eh_frame, for x86-64, AArch64 and s390x in
+ * either byte order. Needs only the C library: pkg-config elfvet-sframe. The same functions are in
+ * libelfvet.
  *
  * Functions marked "signal-safe" allocate nothing, take no lock and leave errno alone, and any number
  * of threads may call them at once. Functions that return int give 0 or an elfvet_sframe_status.
@@ -33,6 +33,10 @@ enum elfvet_sframe_status {
 	ELFVET_SFRAME_NO_REGISTER = -8, /* the row needs a register whose value is not known */
 	ELFVET_SFRAME_UNREADABLE = -9,  /* memory could not be read */
 	ELFVET_SFRAME_BAD_STACK = -10,  /* the caller's frame would not lie above this one */
+	ELFVET_SFRAME_GUESSED = -11,    /* however it ended, a frame on the way was guessed */
+
+	ELFVET_SFRAME_NOT_ELF = -12,  /* not a program or a shared library */
+	ELFVET_SFRAME_NO_TABLE = -13, /* the file has no table that can be read */
 };
 
 /* Constant text for any status. Signal-safe. */
@@ -87,8 +91,18 @@ struct elfvet_sframe_row {
 int elfvet_sframe_open(const void *data, size_t size, uint64_t address, struct elfvet_sframe **table);
 
 /*
- * Makes lookups take constant time, for about a fifth of the code's size on x86-64 and a fifteenth
- * on AArch64. Their results stay the same, and they may go on meanwhile; another call of this
+ * Makes a table from the `size` bytes of a whole 64-bit ELF file: a program, a library or an image of the
+ * vDSO. It has the file's SFrame rows, and those of .eh_frame for all other code. Lookups take link-time
+ * addresses plus `bias`, which is the dlpi_addr of a loaded module. The bytes need no alignment, are not
+ * copied, and must stay unchanged until the table is closed. On failure *table is NULL.
+ *
+ * A step follows every row of .eh_frame. elfvet_sframe_find() gives only those that its struct can express.
+ */
+int elfvet_sframe_open_elf(const void *file, size_t size, uint64_t bias, struct elfvet_sframe **table);
+
+/*
+ * Makes lookups of SFrame rows take constant time, for about a fifth of the code's size on x86-64 and a
+ * fifteenth on AArch64. Their results stay the same, and they may go on meanwhile; another call of this
  * function may not. After a failure the table still works, in place.
  */
 int elfvet_sframe_build_index(struct elfvet_sframe *table);
@@ -132,35 +146,78 @@ typedef bool elfvet_sframe_read_fn(void *context, uint64_t address, uint64_t *va
 int elfvet_sframe_step(const struct elfvet_sframe *table, struct elfvet_sframe_frame *frame,
 		       elfvet_sframe_read_fn *read, void *context);
 
+/* Registers by DWARF number. AArch64's 46 is the length of an SVE vector, in units of 8 bytes. */
+struct elfvet_sframe_registers {
+	uint64_t known; /* bit N says that values[N] holds register N */
+	uint64_t values[64];
+};
+
+/*
+ * The same, but also turns `registers` into the caller's, as far as .eh_frame tells. It is slower, and
+ * passes the rare frames for which the other gives ELFVET_SFRAME_NO_REGISTER, such as a lazy call's in the
+ * dynamic loader. Use it from the first frame on.
+ */
+int elfvet_sframe_step_registers(const struct elfvet_sframe *table, struct elfvet_sframe_frame *frame,
+				 struct elfvet_sframe_registers *registers, elfvet_sframe_read_fn *read,
+				 void *context);
+
 /* The running process. These functions exist on x86-64 and little-endian AArch64 Linux. */
 
 struct elfvet_sframe_process;
 
 /*
- * Opens and indexes the PT_GNU_SFRAME segment of each module that is loaded now. A module with a
- * damaged table counts as having none. Open another after dlopen() to see the new module, and stop
- * using this one before any of its modules is unloaded.
+ * Lists the modules that are loaded now, the vDSO among them. A frame is walked by SFrame if that has a row
+ * for it, and otherwise by .eh_frame. The tables of modules that could be unloaded are copied.
  */
 int elfvet_sframe_process_open(struct elfvet_sframe_process **process);
-/* NULL is allowed. */
+
+/*
+ * Lists the modules again. Call it after dlopen() and after dlclose(), from any thread, but not from a
+ * signal handler. Other threads may walk and update meanwhile. It waits for the walks that are under way.
+ * After a failure the old list stays in use.
+ *
+ * Until this call, a new module is walked more slowly, and only with glibc 2.35 or later. One that has
+ * taken the place of an unloaded module may get wrong frames.
+ */
+int elfvet_sframe_process_update(struct elfvet_sframe_process *process);
+
+/* No walk or update may be under way. NULL is allowed. */
 void elfvet_sframe_process_close(struct elfvet_sframe_process *process);
 
 /*
  * Like backtrace(3): stores up to `capacity` return addresses, the first in the calling function,
- * and gives their number. It passes through signal handlers, and ends with the first address that
- * has no row. Unless `end` is NULL it receives the reason: ELFVET_SFRAME_OUTERMOST for a complete
- * trace, 0 if the room ran out. Signal-safe.
+ * and gives their number. It passes through signal handlers. Where no table describes a frame, it guesses
+ * the caller from the frame pointer, if that leads up the stack to an address that follows a call.
+ *
+ * Unless `end` is NULL it receives ELFVET_SFRAME_GUESSED if any frame was guessed, and otherwise why the
+ * walk ended: ELFVET_SFRAME_OUTERMOST for a complete trace, 0 if the room ran out.
+ *
+ * A wrong table or a damaged stack ends the trace and not the process. A walk needs 4 KiB of stack,
+ * if the program is linked with -z now. Signal-safe.
  */
 size_t elfvet_sframe_backtrace(const struct elfvet_sframe_process *process, void **addresses, size_t capacity,
 			       int *end);
 
 /*
  * The same for the code that a signal interrupted, starting with its very instruction. `ucontext` is
- * the third argument of a SA_SIGINFO handler. Each page is tested before it is read, so a wrong
- * table or a damaged stack ends the trace and not the process. Signal-safe.
+ * the third argument of a SA_SIGINFO handler. Signal-safe.
  */
 size_t elfvet_sframe_backtrace_context(const struct elfvet_sframe_process *process, const void *ucontext,
 				       void **addresses, size_t capacity, int *end);
+
+enum elfvet_sframe_mark {
+	ELFVET_SFRAME_MARK_NONE = 0,        /* a return address, as a table gave it */
+	ELFVET_SFRAME_MARK_INTERRUPTED = 1, /* the instruction that a signal interrupted */
+	/* A return address that the frame pointer led to. Frames may be missing before it. */
+	ELFVET_SFRAME_MARK_GUESSED = 2,
+};
+
+/*
+ * The same, with a mark for each address in `marks`, which has room for `capacity`. Since those tell of
+ * guesses, `end` always says why the walk ended. Signal-safe.
+ */
+size_t elfvet_sframe_backtrace_marked(const struct elfvet_sframe_process *process, const void *ucontext,
+				      void **addresses, uint8_t *marks, size_t capacity, int *end);
 
 #pragma GCC visibility pop
 

@@ -1,4 +1,4 @@
-/* Parses one CIE or FDE. For use inside this folder; see table.h. */
+/* Parses one CIE or FDE. Most users want table.h, which reads them all. */
 #pragma once
 
 #include "cfi/table.h"

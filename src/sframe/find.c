@@ -101,7 +101,12 @@ __attribute__((flatten)) bool sframe_find_function(const struct elfvet_sframe *t
 {
 	if (!table->function_count)
 		return false;
-	*function = sframe_function_by_rank(table, search(table, pc));
+
+	size_t rank = search(table, pc);
+
+	if (table->defers_checks && !sframe_function_is_sound(table->parts, rank))
+		return false;
+	*function = sframe_function_by_rank(table, rank);
 	return pc - function->start < function->size;
 }
 
@@ -151,13 +156,4 @@ __attribute__((flatten)) bool sframe_find_in_place(const struct elfvet_sframe *t
 	else
 		stored = scan_rows(&function, offset, 4);
 	return stored ? sframe_row_decode(&function, stored, row) : sframe_row_implied(&function, row);
-}
-
-bool elfvet_sframe_find(const struct elfvet_sframe *table, uint64_t pc, struct elfvet_sframe_row *row)
-{
-	const struct elfvet_sframe_row *found = sframe_find(table, pc, row);
-
-	if (found && found != row)
-		*row = *found;
-	return found != NULL;
 }

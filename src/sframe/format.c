@@ -3,7 +3,8 @@
 #include "base/util.h"
 
 static const struct sframe_abi abis[] = {
-	{"aarch64-be", SFRAME_ABI_AARCH64_BIG, EM_AARCH64, .big_endian = true, .sp = 31, .fp = 29, .ra = 30},
+	{"aarch64-be", SFRAME_ABI_AARCH64_BIG, EM_AARCH64, .big_endian = true, .sp = 31, .fp = 29, .ra = 30,
+	 .ra_state_column = 34},
 	SFRAME_AARCH64,
 	SFRAME_X86_64,
 	{"s390x", SFRAME_ABI_S390X, EM_S390, .big_endian = true, .sp = 15, .fp = 11, .ra = 14,

@@ -67,8 +67,9 @@ enum sframe_abi_id {
 struct sframe_abi {
 	const char *name;
 	enum sframe_abi_id id;
-	uint16_t machine;    /* EM_* */
-	uint16_t sp, fp, ra; /* DWARF register numbers */
+	uint16_t machine;         /* EM_* */
+	uint16_t sp, fp, ra;      /* DWARF register numbers */
+	uint16_t ra_state_column; /* if return addresses can be signed */
 	bool big_endian;
 	int8_t fixed_ra_offset; /* where a call stores the return address; 0 if in the register `ra` */
 	uint8_t cfa_bias;       /* the CFA less the caller's stack pointer */
@@ -86,7 +87,7 @@ struct sframe_abi {
 #define SFRAME_AARCH64                                                                                       \
 	{                                                                                                    \
 		.name = "aarch64", .id = SFRAME_ABI_AARCH64, .machine = EM_AARCH64, .sp = 31, .fp = 29,      \
-		.ra = 30                                                                                     \
+		.ra = 30, .ra_state_column = 34                                                              \
 	}
 #define SFRAME_X86_64                                                                                        \
 	{                                                                                                    \

@@ -148,6 +148,18 @@ static int validate_part(struct parser *parser, const struct sframe_part *part, 
 	return 0;
 }
 
+bool sframe_function_is_sound(const struct sframe_part *part, size_t record)
+{
+	struct parser parser = {.bytes = part->rows, .damage = &(struct sframe_damage){0}};
+
+	if (validate_record(&parser, part, record))
+		return false;
+
+	struct sframe_function function = sframe_function_in_part(part, record);
+
+	return !validate_rows(&parser, &function);
+}
+
 static int add_part(struct elfvet_sframe *table, const struct sframe_part *part)
 {
 	size_t count = table->part_count;
@@ -220,16 +232,20 @@ static int parse_section(struct parser *parser, struct elfvet_sframe *table)
 		if (!status && table->abi && table->abi != part.abi)
 			status =
 				damaged(parser, parser->bytes.data + part.offset, "the tables differ in ABI");
-		if (!status)
-			status = validate_part(parser, &part, &searchable);
-		if (!status)
-			status = add_part(table, &part);
 		if (status)
 			return status;
 		while (offset < parser->bytes.size && parser->bytes.data[offset] == 0)
 			offset++; /* the linker's padding */
 		if (parser->source->may_be_segment && only_scraps_follow(parser, &part, offset))
-			break;
+			offset = parser->bytes.size;
+		table->defers_checks = parser->source->defers_checks && (part.flags & SFRAME_SORTED) &&
+				       table->part_count == 0 && offset == parser->bytes.size;
+		if (!table->defers_checks)
+			status = validate_part(parser, &part, &searchable);
+		if (!status)
+			status = add_part(table, &part);
+		if (status)
+			return status;
 	}
 	return searchable && table->part_count <= 1 ? 0 : build_directory(table);
 }
@@ -257,9 +273,8 @@ bool sframe_starts_are_ambiguous(const struct elfvet_sframe *table)
 	return false;
 }
 
-int elfvet_sframe_open(const void *data, size_t size, uint64_t address, struct elfvet_sframe **table)
+int sframe_open_segment(struct sframe_source source, struct elfvet_sframe **table)
 {
-	struct sframe_source source = {{data, size}, address, .may_be_segment = true};
 	struct sframe_damage damage;
 	int status = sframe_open(&source, table, &damage);
 
@@ -271,11 +286,19 @@ int elfvet_sframe_open(const void *data, size_t size, uint64_t address, struct e
 	return sframe_open(&source, table, &damage);
 }
 
+int elfvet_sframe_open(const void *data, size_t size, uint64_t address, struct elfvet_sframe **table)
+{
+	return sframe_open_segment((struct sframe_source){{data, size}, address, .may_be_segment = true},
+				   table);
+}
+
 void elfvet_sframe_close(struct elfvet_sframe *table)
 {
 	if (!table)
 		return;
 	sframe_index_destroy(table->index);
+	sframe_eh_frame_deinit(&table->eh_frame);
+	free(table->copy);
 	free(table->directory);
 	free(table->parts);
 	free(table);

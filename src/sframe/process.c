@@ -1,125 +1,278 @@
-/* Backtraces of the running process. */
-#include "base/sorted.h"
-#include "sframe/cache.h"
-#include "sframe/host.h"
-#include "sframe/index.h"
-#include "sframe/step.h"
+#include "sframe/process.h"
 
-#include <errno.h>
+#include "base/sorted.h"
+#include "sframe/host.h"
+#include "sframe/module.h"
+#include "sframe/reader.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef HOST_ABI
 
 enum {
-	SMALLEST_PAGE = 4096
+	/* A walker may never leave: fork() drops its thread, or a handler jumps out of it. */
+	WAIT_STEP_NANOSECONDS = 100000,
+	MOST_WAIT_STEPS = 5000,
 };
 
-static const struct sframe_abi host_abi = HOST_ABI;
-
-/* One executable segment. Those of a module share its table, which the first of them owns. */
-struct code {
-	uint64_t start;
-	uint64_t size;
-	struct elfvet_sframe *table; /* or NULL */
-	bool owns_table;
-	bool readable;
-};
-
-struct elfvet_sframe_process {
-	struct code *code; /* by start */
-	size_t count;
-	struct sframe_cache *cache;
-};
-
-static bool is_loaded(const struct dl_phdr_info *module, const Elf64_Phdr *part)
+static bool is_program(const struct dl_phdr_info *info)
 {
-	for (const Elf64_Phdr *load = module->dlpi_phdr; load < module->dlpi_phdr + module->dlpi_phnum;
-	     load++)
-		if (load->p_type == PT_LOAD && (load->p_flags & PF_R) &&
-		    range_fits(part->p_vaddr - load->p_vaddr, part->p_memsz, load->p_memsz))
-			return true;
-	return false;
+	return (uint64_t)info->dlpi_phdr == getauxval(AT_PHDR);
 }
 
-/* Fails only for lack of memory; *table stays NULL if the module has none that is usable. */
-static int open_module_table(const struct dl_phdr_info *module, struct elfvet_sframe **table)
+/* What the loader's list shows at a glance. */
+struct census {
+	unsigned long long loads, unloads;
+	bool has_program; /* the list is that of the main namespace */
+	size_t count;
+	size_t permanent_count;
+};
+
+/* dlopen() adds to the end of the list, so all up to the loader's own entry was loaded at the start. */
+static int count_module(struct dl_phdr_info *info, size_t size __attribute__((unused)), void *context)
 {
-	for (size_t i = 0; i < module->dlpi_phnum; i++) {
-		const Elf64_Phdr *segment = &module->dlpi_phdr[i];
-		uint64_t address = module->dlpi_addr + segment->p_vaddr;
+	struct census *census = context;
 
-		if (segment->p_type != SFRAME_SEGMENT_TYPE || !is_loaded(module, segment))
-			continue;
-
-		int status = elfvet_sframe_open((const void *)address, segment->p_memsz, address, table);
-
-		if (status)
-			return status == ELFVET_SFRAME_NO_MEMORY ? status : 0;
-		if ((*table)->abi && (*table)->abi->id == host_abi.id) {
-			elfvet_sframe_build_index(*table); /* without one, lookups are only slower */
-			return 0;
-		}
-		elfvet_sframe_close(*table);
-		*table = NULL;
-	}
+	census->loads = info->dlpi_adds;
+	census->unloads = info->dlpi_subs;
+	census->has_program |= is_program(info);
+	census->count++;
+	if (is_program(info) || (census->has_program && info->dlpi_addr == getauxval(AT_BASE)))
+		census->permanent_count = census->count;
 	return 0;
 }
 
-static int add_module(struct dl_phdr_info *module, size_t size __attribute__((unused)), void *context)
+/* Empty if it cannot be mapped. */
+static struct span map_file(const char *path)
 {
-	struct elfvet_sframe_process *process = context;
-	struct code *code =
-		reallocarray(process->code, process->count + module->dlpi_phnum + 1, sizeof *code);
-	struct elfvet_sframe *table = NULL;
-	size_t first = process->count;
+	int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+	void *bytes = MAP_FAILED;
+
+	if (file < 0)
+		return (struct span){0};
+	if (fstat(file, &status) == 0)
+		bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+	close(file);
+	return bytes == MAP_FAILED ? (struct span){0} : (struct span){bytes, status.st_size};
+}
+
+static bool is_file_of(struct span file, const struct sframe_module *module)
+{
+	struct sframe_module stored;
+
+	return !sframe_module_read_header(&stored, file) && stored.segments.size == module->segments.size &&
+	       memcmp(stored.segments.data, module->segments.data, stored.segments.size) == 0;
+}
+
+static int open_table(const struct dl_phdr_info *info, struct loaded_module *loaded)
+{
+	struct sframe_module module = {
+		.abi = &host_abi,
+		.segments = {(const uint8_t *)info->dlpi_phdr, info->dlpi_phnum * sizeof *info->dlpi_phdr},
+		.bias = info->dlpi_addr,
+		.is_loaded = true,
+	};
+	struct span file = {0};
+
+	/* Only section headers lead to .eh_frame then, and they are not loaded. */
+	if (!sframe_module_header_address(&module))
+		file = map_file(is_program(info) ? "/proc/self/exe" : info->dlpi_name);
+	if (is_file_of(file, &module))
+		module.file = file;
+
+	int status = sframe_module_open(&module, !loaded->is_permanent, &loaded->table);
+
+	if (file.data)
+		munmap((void *)file.data, file.size);
+	return status;
+}
+
+struct listing {
+	const struct snapshot_contents *old;
+	struct snapshot_contents new;
+	size_t permanent_count;
+};
+
+/* After an unload, another module may lie just where an old one did. */
+static struct loaded_module *find_unchanged(const struct snapshot_contents *old,
+					    const struct dl_phdr_info *info)
+{
+	for (size_t i = 0; i < old->module_count; i++)
+		if (old->modules[i]->segments == info->dlpi_phdr &&
+		    (old->modules[i]->is_permanent || old->unloads == info->dlpi_subs))
+			return old->modules[i];
+	return NULL;
+}
+
+static struct loaded_module *open_module(const struct dl_phdr_info *info, bool is_permanent)
+{
+	struct loaded_module *module = malloc(sizeof *module);
+
+	if (!module)
+		return NULL;
+	*module = (struct loaded_module){.segments = info->dlpi_phdr, .is_permanent = is_permanent};
+	if (!open_table(info, module))
+		return module;
+	free(module);
+	return NULL;
+}
+
+static bool make_room(struct snapshot_contents *contents, size_t segment_count)
+{
+	struct loaded_code *code =
+		reallocarray(contents->code, contents->code_count + segment_count + 1, sizeof *code);
 
 	if (!code)
+		return false;
+	contents->code = code;
+
+	struct loaded_module **modules =
+		reallocarray(contents->modules, contents->module_count + 1, sizeof(struct loaded_module *));
+
+	if (modules)
+		contents->modules = modules;
+	return modules != NULL;
+}
+
+/* The loader holds a lock meanwhile, so that no module is unloaded. */
+static int list_module(struct dl_phdr_info *info, size_t size __attribute__((unused)), void *context)
+{
+	struct listing *listing = context;
+	struct snapshot_contents *contents = &listing->new;
+	struct loaded_module *module = find_unchanged(listing->old, info);
+
+	if (!make_room(contents, info->dlpi_phnum))
 		return ELFVET_SFRAME_NO_MEMORY;
-	process->code = code;
+	if (!module)
+		module = open_module(info, contents->module_count < listing->permanent_count);
+	if (!module)
+		return ELFVET_SFRAME_NO_MEMORY;
+	module->snapshot_count++;
+	contents->modules[contents->module_count++] = module;
+	contents->loads = info->dlpi_adds;
+	contents->unloads = info->dlpi_subs;
 
-	int status = open_module_table(module, &table);
-
-	for (size_t i = 0; i < module->dlpi_phnum; i++) {
-		const Elf64_Phdr *segment = &module->dlpi_phdr[i];
-
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
-			continue;
-		code[process->count] = (struct code){
-			.start = module->dlpi_addr + segment->p_vaddr,
-			.size = segment->p_memsz,
-			.table = table,
-			.owns_table = process->count == first,
-			.readable = segment->p_flags & PF_R,
-		};
-		process->count++;
-	}
-	if (process->count == first)
-		elfvet_sframe_close(table);
-	return status;
+	for (const Elf64_Phdr *load = info->dlpi_phdr; load < info->dlpi_phdr + info->dlpi_phnum; load++)
+		if (load->p_type == PT_LOAD && (load->p_flags & PF_X))
+			contents->code[contents->code_count++] = (struct loaded_code){
+				.start = info->dlpi_addr + load->p_vaddr,
+				.size = load->p_memsz,
+				.module = module,
+				.stays_readable = module->is_permanent && (load->p_flags & PF_R),
+			};
+	return 0;
 }
 
 static int compare_code(const void *left, const void *right)
 {
-	return compare_u64(((const struct code *)left)->start, ((const struct code *)right)->start);
+	return compare_u64(((const struct loaded_code *)left)->start,
+			   ((const struct loaded_code *)right)->start);
+}
+
+static void empty(struct snapshot_contents *contents)
+{
+	for (size_t i = 0; i < contents->module_count; i++) {
+		if (--contents->modules[i]->snapshot_count == 0) {
+			elfvet_sframe_close(contents->modules[i]->table);
+			free(contents->modules[i]);
+		}
+	}
+	free(contents->modules);
+	free(contents->code);
+	free(contents->caches);
+	*contents = (struct snapshot_contents){0};
+}
+
+/* NULL for lack of memory. */
+static struct sframe_snapshot *spare_snapshot(struct elfvet_sframe_process *process)
+{
+	struct sframe_snapshot *snapshot = process->snapshots;
+
+	while (snapshot && snapshot->contents.caches)
+		snapshot = snapshot->next;
+	if (!snapshot && (snapshot = calloc(1, sizeof *snapshot))) {
+		snapshot->next = process->snapshots;
+		process->snapshots = snapshot;
+	}
+	return snapshot;
+}
+
+/*
+ * The caller may unload a new module next. A walker of the old snapshot would be reading its table in
+ * place, so wait for them.
+ */
+static void retire(struct elfvet_sframe_process *process, struct sframe_snapshot *old)
+{
+	for (size_t step = 0; old->walkers && step < MOST_WAIT_STEPS; step++)
+		nanosleep(&(struct timespec){.tv_nsec = WAIT_STEP_NANOSECONDS}, NULL);
+	for (struct sframe_snapshot *snapshot = process->snapshots; snapshot; snapshot = snapshot->next)
+		if (snapshot != process->current && !snapshot->walkers)
+			empty(&snapshot->contents);
+}
+
+static int update(struct elfvet_sframe_process *process)
+{
+	struct sframe_snapshot *old = process->current;
+	struct census census = {0};
+
+	dl_iterate_phdr(count_module, &census);
+	if (old && old->contents.loads == census.loads && old->contents.unloads == census.unloads)
+		return 0;
+
+	struct sframe_snapshot *new = spare_snapshot(process);
+	struct listing listing = {
+		.old = old ? &old->contents : &(struct snapshot_contents){0},
+		.new.caches = calloc(1, sizeof(struct sframe_caches)),
+		.permanent_count = census.permanent_count,
+	};
+
+	if (!new || !listing.new.caches || dl_iterate_phdr(list_module, &listing)) {
+		empty(&listing.new);
+		return ELFVET_SFRAME_NO_MEMORY;
+	}
+	qsort(listing.new.code, listing.new.code_count, sizeof *listing.new.code, compare_code);
+	new->contents = listing.new;
+	process->current = new;
+	if (old)
+		retire(process, old);
+	return 0;
+}
+
+int elfvet_sframe_process_update(struct elfvet_sframe_process *process)
+{
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	pthread_mutex_lock(&process->updating);
+
+	int status = update(process);
+
+	pthread_mutex_unlock(&process->updating);
+	pthread_setcancelstate(cancel_state, NULL);
+	return status;
 }
 
 int elfvet_sframe_process_open(struct elfvet_sframe_process **process)
 {
-	struct elfvet_sframe_process *opened = calloc(1, sizeof *opened);
+	struct elfvet_sframe_process *opened = malloc(sizeof *opened);
 	int status = ELFVET_SFRAME_NO_MEMORY;
 
-	if (opened)
-		opened->cache = calloc(1, sizeof *opened->cache);
-	if (opened && opened->cache)
-		status = dl_iterate_phdr(add_module, opened);
+	if (opened) {
+		*opened = (struct elfvet_sframe_process){.updating = PTHREAD_MUTEX_INITIALIZER};
+		status = elfvet_sframe_process_update(opened);
+	}
 	*process = status ? NULL : opened;
 	if (status)
 		elfvet_sframe_process_close(opened);
-	else if (opened->code)
-		qsort(opened->code, opened->count, sizeof *opened->code, compare_code);
 	return status;
 }
 
@@ -127,165 +280,51 @@ void elfvet_sframe_process_close(struct elfvet_sframe_process *process)
 {
 	if (!process)
 		return;
-	for (size_t i = 0; i < process->count; i++)
-		if (process->code[i].owns_table)
-			elfvet_sframe_close(process->code[i].table);
-	free(process->code);
-	free(process->cache);
+	for (struct sframe_snapshot *snapshot = process->snapshots, *next; snapshot; snapshot = next) {
+		next = snapshot->next;
+		empty(&snapshot->contents);
+		free(snapshot);
+	}
+	pthread_mutex_destroy(&process->updating);
 	free(process);
 }
 
-static const struct code *find_code(const struct elfvet_sframe_process *process, uint64_t pc)
+#ifdef DLFO_EH_SEGMENT_TYPE /* glibc 2.35 */
+
+bool sframe_find_unlisted(const struct snapshot_contents *listed, uint64_t pc, struct elfvet_sframe *table)
 {
-	const struct code *code = sorted_floor(process->code, process->count, sizeof *code, pc);
+	struct dl_find_object found;
 
-	return code && pc - code->start < code->size ? code : NULL;
-}
-
-struct memory {
-	bool trusted; /* the walk has met only calls, where every compiler's tables are right */
-	uint64_t readable_page;
-};
-
-/* The kernel copies the signal set before it looks at the first argument, and then changes nothing. */
-static bool page_is_readable(uint64_t page)
-{
-	int saved_errno = errno;
-	bool readable = page && syscall(SYS_rt_sigprocmask, -1, page, NULL, 8) == -1 && errno == EINVAL;
-
-	errno = saved_errno;
-	return readable;
-}
-
-/* `size` is at most a page. */
-static bool can_read(struct memory *memory, uint64_t address, size_t size)
-{
-	const uint64_t pages[] = {address & -SMALLEST_PAGE, (address + size - 1) & -SMALLEST_PAGE};
-
-	for (size_t i = 0; i < ARRAY_LENGTH(pages); i++) {
-		if ((!pages[i] || pages[i] != memory->readable_page) && !page_is_readable(pages[i]))
-			return false;
-		memory->readable_page = pages[i];
-	}
-	return true;
-}
-
-/* A wrong row may point between the variables of a frame, where AddressSanitizer would object. */
-__attribute__((no_sanitize("address"))) static inline bool read_word(void *context, uint64_t address,
-								     uint64_t *value)
-{
-	typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
-	struct memory *memory = context;
-
-	if (!memory->trusted && !can_read(memory, address, sizeof *value))
+	if (_dl_find_object((void *)pc, &found) != 0)
 		return false;
-	*value = *(const unaligned_word *)address;
+
+	const struct loaded_code *last = sorted_floor(listed->code, listed->code_count, sizeof *last,
+						      (uint64_t)found.dlfo_map_end - 1);
+
+	/* A wild address may lie in the data of a listed module, which another thread may be unloading. */
+	if (last && last->start >= (uint64_t)found.dlfo_map_start)
+		return false;
+	*table = (struct elfvet_sframe){.abi = &host_abi};
+
+	/* The program headers are nearly always in the first page. */
+	struct span first_page = {found.dlfo_map_start, SFRAME_PAGE};
+	struct sframe_module module = {.is_loaded = true};
+
+	if (found.dlfo_eh_frame && !sframe_module_read_header(&module, first_page)) {
+		module.bias = (uint64_t)found.dlfo_eh_frame - sframe_module_header_address(&module);
+		table->eh_frame = sframe_module_eh_frame(&module);
+	}
 	return true;
 }
 
-/* Few signal trampolines have a row, and none has one that restores every register. */
-static const mcontext_t *interrupted_context(uint64_t pc, uint64_t sp, const struct code *code,
-					     struct memory *memory)
-{
-	const size_t size = sizeof host_sigreturn_code;
-	uint64_t context = sp + host_ucontext_offset + offsetof(ucontext_t, uc_mcontext);
-	bool in_module = code && code->readable && range_fits(pc - code->start, size, code->size);
+#else
 
-	if (!(in_module || can_read(memory, pc, size)) ||
-	    memcmp((const void *)pc, host_sigreturn_code, size) != 0 || context % _Alignof(mcontext_t) ||
-	    !can_read(memory, context, HOST_CONTEXT_SIZE))
-		return NULL;
-	return (const mcontext_t *)context;
+bool sframe_find_unlisted(const struct snapshot_contents *listed __attribute__((unused)),
+			  uint64_t pc __attribute__((unused)),
+			  struct elfvet_sframe *table __attribute__((unused)))
+{
+	return false;
 }
 
-static int step(const struct elfvet_sframe_process *process, struct elfvet_sframe_frame *frame,
-		struct memory *memory)
-{
-	const struct sframe_abi *abi = &host_abi;
-	uint64_t instruction = frame->pc - frame->after_call;
-	struct elfvet_sframe_row recent, scratch;
-
-	if (sframe_cache_find(process->cache, abi, instruction, &recent))
-		return sframe_step(abi, &recent, frame, read_word, memory);
-
-	const struct code *code = find_code(process, instruction);
-	const struct elfvet_sframe_row *row =
-		code && code->table ? sframe_find(code->table, instruction, &scratch) : NULL;
-
-	if (!row)
-		return ELFVET_SFRAME_NO_ROW;
-	sframe_cache_add(process->cache, abi, instruction, row);
-	return sframe_step(abi, row, frame, read_word, memory);
-}
-
-/* `registers` is room for those of an interrupted frame. */
-__attribute__((flatten)) static size_t walk(const struct elfvet_sframe_process *process,
-					    struct elfvet_sframe_frame frame, uint64_t *registers,
-					    void **addresses, size_t capacity, int *end)
-{
-	struct memory memory = {.trusted = frame.after_call};
-	size_t count = 0;
-	int status = 0;
-
-	while (!status && count < capacity) {
-		uint64_t pc = frame.pc;
-		uint64_t sp = frame.sp;
-
-		addresses[count++] = (void *)pc;
-		status = step(process, &frame, &memory);
-		if (!status && frame.after_call)
-			continue;
-
-		const mcontext_t *context = interrupted_context(pc, sp, find_code(process, pc), &memory);
-
-		memory.trusted = false;
-		if (context) {
-			frame = host_frame(context, registers);
-			status = 0;
-		}
-	}
-	if (end)
-		*end = status;
-	return count;
-}
-
-__attribute__((visibility("hidden"), used)) size_t
-sframe_backtrace_from_caller(const struct elfvet_sframe_process *process, void **addresses, size_t capacity,
-			     int *end, uint64_t sp, uint64_t fp);
-
-size_t sframe_backtrace_from_caller(const struct elfvet_sframe_process *process, void **addresses,
-				    size_t capacity, int *end, uint64_t sp, uint64_t fp)
-{
-	uint64_t registers[HOST_REGISTER_COUNT];
-	struct elfvet_sframe_frame frame = {
-		.pc = (uint64_t)__builtin_return_address(0) & ~host_signature_mask(),
-		.sp = sp,
-		.fp = fp,
-		.after_call = true,
-		.signature_mask = host_signature_mask(),
-	};
-
-	return walk(process, frame, registers, addresses, capacity, end);
-}
-
-__asm__(".pushsection .text\n"
-	".p2align 4\n"
-	".globl elfvet_sframe_backtrace\n"
-	".type elfvet_sframe_backtrace, %function\n"
-	"elfvet_sframe_backtrace:\n"
-	".cfi_startproc\n" HOST_BACKTRACE_ENTRY "\n"
-	".cfi_endproc\n"
-	".size elfvet_sframe_backtrace, . - elfvet_sframe_backtrace\n"
-	".popsection");
-
-size_t elfvet_sframe_backtrace_context(const struct elfvet_sframe_process *process, const void *ucontext,
-				       void **addresses, size_t capacity, int *end)
-{
-	uint64_t registers[HOST_REGISTER_COUNT];
-	struct elfvet_sframe_frame frame =
-		host_frame(&((const ucontext_t *)ucontext)->uc_mcontext, registers);
-
-	return walk(process, frame, registers, addresses, capacity, end);
-}
-
+#endif
 #endif

@@ -25,6 +25,12 @@ const char *elfvet_sframe_status_text(int status)
 		return "unreadable memory";
 	case ELFVET_SFRAME_BAD_STACK:
 		return "the caller's frame is not above this one";
+	case ELFVET_SFRAME_GUESSED:
+		return "a frame was guessed from the frame pointer";
+	case ELFVET_SFRAME_NOT_ELF:
+		return "not a linked ELF file";
+	case ELFVET_SFRAME_NO_TABLE:
+		return "neither SFrame nor .eh_frame describes any code";
 	default:
 		return "unknown status";
 	}

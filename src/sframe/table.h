@@ -1,11 +1,12 @@
 /*
- * An open .sframe section. sframe_open() validates every record and row, so nothing else here checks
- * bounds. This folder needs only the C library: it reports a lack of memory as a status.
+ * An open .sframe section, and for a module its .eh_frame too. A function's record and rows are validated
+ * before they are read, so nothing else here checks bounds. This folder needs only the C library and the
+ * files of cfi/ that allocate nothing: it reports a lack of memory as a status.
  */
 #pragma once
 
 #include "base/cursor.h"
-#include "sframe/format.h"
+#include "sframe/eh_frame.h"
 
 #include <elfvet/sframe.h>
 
@@ -42,6 +43,9 @@ struct elfvet_sframe {
 	struct sframe_place *directory;
 	size_t function_count;
 	size_t size;
+	bool defers_checks; /* each lookup validates its function */
+	void *copy;         /* holds the section's bytes, or NULL */
+	struct eh_frame eh_frame;
 };
 
 struct sframe_source {
@@ -55,6 +59,8 @@ struct sframe_source {
 	bool starts_from_field;
 	/* GNU ld sizes the segment before it merges the tables, and leaves scraps of them in the rest. */
 	bool may_be_segment;
+	/* If the table is one sorted part, open it in constant time. Only lookups by address may follow. */
+	bool defers_checks;
 };
 
 struct sframe_damage {
@@ -65,6 +71,12 @@ struct sframe_damage {
 /* As elfvet_sframe_open(), but says what is wrong and where. */
 int sframe_open(const struct sframe_source *source, struct elfvet_sframe **result,
 		struct sframe_damage *damage);
+
+/* The same, with `starts_from_field` worked out from the table alone. */
+int sframe_open_segment(struct sframe_source source, struct elfvet_sframe **table);
+
+/* For a table that defers its checks. */
+bool sframe_function_is_sound(const struct sframe_part *part, size_t record);
 
 /* Whether `starts_from_field` makes a difference to this table. */
 bool sframe_starts_are_ambiguous(const struct elfvet_sframe *table);

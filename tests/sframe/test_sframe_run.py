@@ -1,60 +1,44 @@
 """Rewritten programs run, also after strip, and the library walks their stacks as libgcc does."""
 
-import os
 import re
 import shutil
-from collections import Counter, namedtuple
 
 import pytest
 
+from support.profilers import FIXTURES, LLD
 from support.rewrites import sections
 from support.sframe import add_sframe, findings
-from support.tools import CROSS, QEMU, ROOT, elfvet, run, symbol_addresses
-
-FIXTURES = ROOT / "tests" / "sframe" / "fixtures"
-LLD = ["-B/usr/lib/llvm-22/bin", "-fuse-ld=lld"]
-Target = namedtuple("Target", "compile strip runner folder reader")
+from support.tools import elfvet, run, symbol_addresses
 
 
-def build_target(folder, prefix, flags, runner):
-    """Builds the reader with nothing but libc, and gives the C library and the loader tables."""
-    compiler = [f"{prefix}gcc", "-O2", "-fPIC", *flags, "-I", ROOT / "include"]
-    sources = sorted((ROOT / "src" / "sframe").glob("*.c"))
-    run(compiler, "-c", "-D_GNU_SOURCE", "-I", ROOT / "src", sources, cwd=folder)
-    run(compiler, "-c", FIXTURES / "walk.c", FIXTURES / "library.c", cwd=folder)
-    run(compiler, "-shared", "library.o", "-o", "plain-library.so", cwd=folder)
-    libc = run(compiler, "-print-file-name=libc.so.6").stdout.strip()
+def build_parts(target):
+    """Gives the C library and one other library tables."""
+    folder = target.folder
+    run(target.compile, "-c", FIXTURES / "walk.c", FIXTURES / "library.c", cwd=folder)
+    run(target.compile, "-shared", "library.o", "-o", "plain-library.so", cwd=folder)
+    libc = run(target.compile, "-print-file-name=libc.so.6").stdout.strip()
     for original, name in [(libc, "libc.so.6"), (folder / "plain-library.so", "libwalked.so")]:
         elfvet("sframe", "add", original, "-o", folder / name, status=0)
-        run(f"{prefix}strip", folder / name)
-    return Target(compiler, f"{prefix}strip", runner, folder, [folder / f"{path.stem}.o" for path in sources])
-
-
-@pytest.fixture(scope="module")
-def x86_64(tmp_path_factory):
-    return build_target(tmp_path_factory.mktemp("x86_64"), "", [], [])
-
-
-@pytest.fixture(scope="module")
-def aarch64(tmp_path_factory):
-    return build_target(tmp_path_factory.mktemp("aarch64"), CROSS, ["-mbranch-protection=pac-ret+leaf"],
-                        [*QEMU, "-L", "/usr/aarch64-linux-gnu"])
+        run(target.strip, folder / name)
 
 
 def link_walk(target, output, *flags):
     folder = target.folder
+    if not (folder / "libwalked.so").exists():
+        build_parts(target)
     is_static = any(flag.startswith("-static") for flag in flags)
     library = [folder / "library.o"] if is_static else ["-L", folder, "-lwalked", f"-Wl,-rpath,{folder}"]
     run(target.compile, *flags, folder / "walk.o", target.reader, library, "-o", output)
     return output
 
 
-def assert_walks_like_libgcc(target, program):
-    *traces, wild = (line.split(": ") for line in run(target.runner, program).stdout.splitlines())
+def assert_walks_like_libgcc(target, program, table="sframe"):
+    *traces, wild, own = (line.split(": ") for line in run(target.runner, program).stdout.splitlines())
     assert [trace[0] for trace in traces] == ["plain", "plain", "handler", "context", "handler", "context"]
     for _, depth, end, verdict in traces:
         assert (end, verdict) == ("outermost frame", "equal") and int(depth) >= 10
     assert wild == ["wild", "1", "unreadable memory"]
+    assert own == ["own table", table]
 
 
 def build_id(path):
@@ -63,10 +47,9 @@ def build_id(path):
 
 @pytest.mark.parametrize("linker", [[], LLD], ids=["bfd", "lld"])
 @pytest.mark.parametrize("kind", ["-pie", "-no-pie", "-static", "-static-pie"])
-@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
-def test_rewritten_program(request, tmp_path, machine, kind, linker):
-    target = request.getfixturevalue(machine)
+def test_rewritten_program(tmp_path, target, kind, linker):
     original = link_walk(target, tmp_path / "walk", kind, "-Wl,--build-id", *linker)
+    assert_walks_like_libgcc(target, original, table="none")
     copy, _ = add_sframe(original)
     assert_walks_like_libgcc(target, copy)
     assert build_id(copy) == build_id(original)
@@ -116,26 +99,3 @@ def test_rewritten_loader_runs(tmp_path, x86_64):
     loader, _ = add_sframe(tmp_path / "ld.so")
     program = link_walk(x86_64, tmp_path / "walk", f"-Wl,--dynamic-linker={loader}")
     assert_walks_like_libgcc(x86_64, add_sframe(program)[0])
-
-
-def test_walk_ends_where_the_tables_do(tmp_path, x86_64):
-    lines = run(link_walk(x86_64, tmp_path / "walk")).stdout.splitlines()
-    assert lines[0] == "plain: 0: no row for this address: different"
-
-
-@pytest.mark.parametrize("tables", ["added", "assembled"])
-def test_profiler_example(tmp_path, x86_64, tables):
-    profiler, program, profile = tmp_path / "profiler.so", tmp_path / "busy", tmp_path / "profile"
-    run(x86_64.compile, "-shared", ROOT / "examples" / "profiler.c", x86_64.reader, "-o", profiler)
-    run(x86_64.compile, "-rdynamic", "-Wa,--gsframe", FIXTURES / "busy.c", f"-Wl,-rpath,{x86_64.folder}",
-        "-o", program)
-    if tables == "added":
-        program, _ = add_sframe(program)
-    run(program, env={**os.environ, "LD_PRELOAD": str(profiler), "PROFILE": str(profile)})
-
-    lines = map(str.split, profile.read_text().splitlines())
-    counts = Counter({stack: int(count) for stack, count in lines})
-    stack, count = counts.most_common(1)[0]
-    # The C library's start file was assembled without SFrame.
-    assert stack.startswith("_start;" if tables == "added" else "[incomplete];_start;")
-    assert stack.endswith(";main;outer;inner") and count > counts.total() / 2

@@ -248,16 +248,17 @@ TEST(cache_gives_only_what_was_stored_for_that_address)
 {
 	static struct sframe_cache cache;
 	const struct sframe_abi *abi = sframe_abi_by_id(SFRAME_ABI_AARCH64);
-	struct elfvet_sframe_row usual = row_with_frame(32), large = row_with_frame(1 << 15), found;
+	union sframe_cache_entry found;
 
-	assert_false(sframe_cache_find(&cache, abi, 0, &found));
-	sframe_cache_add(&cache, abi, 0x5004, &usual);
-	assert_true(sframe_cache_find(&cache, abi, 0x5004, &found) && sframe_row_equal(&found, &usual));
-	assert_ptr_equal(sframe_cache_slot(&cache, 0x5004), sframe_cache_slot(&cache, 0x4005));
-	assert_false(sframe_cache_find(&cache, abi, 0x4005, &found));
-	assert_false(sframe_cache_find(&cache, abi, 0x5004 + (UINT64_C(1) << 48), &found));
-	sframe_cache_add(&cache, abi, 0x6000, &large);
-	assert_false(sframe_cache_find(&cache, abi, 0x6000, &found));
+	assert_false(sframe_cache_find(&cache, 0, &found));
+	sframe_cache_add(&cache, 0x5004, sframe_cache_pack(abi, row_with_frame(32)));
+	assert_true(sframe_cache_find(&cache, 0x5004, &found));
+	assert_int_equal(sframe_cache_expand(abi, found).cfa_offset, 32);
+	assert_ptr_equal(sframe_cache_slot(&cache, 0x5004), sframe_cache_slot(&cache, 0x7005));
+	assert_false(sframe_cache_find(&cache, 0x7005, &found));
+	assert_false(sframe_cache_find(&cache, 0x5004 + (UINT64_C(1) << 48), &found));
+	sframe_cache_add(&cache, 0x6000, sframe_cache_pack(abi, row_with_frame(1 << 16)));
+	assert_false(sframe_cache_find(&cache, 0x6000, &found));
 }
 
 int main(void)

@@ -4,7 +4,7 @@
 #include "object/unwind_tables.h"
 #include "rewrite/sframe/encode.h"
 #include "rewrite/sframe/load.h"
-#include "rewrite/sframe/translate.h"
+#include "rewrite/sframe/original.h"
 
 #include <inttypes.h>
 
@@ -51,7 +51,7 @@ static const char *convert_row(struct converter *converter, const struct cfi_cie
 {
 	uint64_t start = converter->source.row.start;
 	struct sframe_translation wanted =
-		sframe_translate(converter->encoder.abi, cie, &converter->source.row);
+		sframe_translate_row(converter->encoder.abi, cie, &converter->source.row);
 	const struct piece *last = converter->pieces.count ? vector_last(&converter->pieces) : NULL;
 	const char *obstacle =
 		wanted.obstacle ? wanted.obstacle : sframe_encoder_obstacle(&converter->encoder, &wanted.row);

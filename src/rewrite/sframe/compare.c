@@ -3,8 +3,8 @@
 #include "base/sorted.h"
 #include "object/unwind_tables.h"
 #include "rewrite/sframe/check.h"
+#include "rewrite/sframe/original.h"
 #include "rewrite/sframe/spell.h"
-#include "rewrite/sframe/translate.h"
 
 #include <inttypes.h>
 
@@ -59,7 +59,7 @@ static void seek_cfi(struct comparison *comparison, uint64_t address)
 	if (cfi_rows_seek(&comparison->rows, address)) {
 		comparison->end = MIN(comparison->end, comparison->rows.row.end);
 		comparison->wanted =
-			sframe_translate(comparison->abi, cfi_fde_cie(cfi, fde), &comparison->rows.row);
+			sframe_translate_row(comparison->abi, cfi_fde_cie(cfi, fde), &comparison->rows.row);
 	} else {
 		report_damage(comparison, &comparison->rows.damage, &fde->start, address);
 		comparison->fde = NULL;

@@ -5,5 +5,4 @@ tool_sources += files(
   'encode.c',
   'load.c',
   'spell.c',
-  'translate.c',
 )

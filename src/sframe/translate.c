@@ -1,4 +1,4 @@
-#include "rewrite/sframe/translate.h"
+#include "sframe/translate.h"
 
 #include "cfi/expression.h"
 
@@ -83,9 +83,8 @@ static uint8_t translate_plt(const struct sframe_abi *abi, const struct cfi_rule
 }
 
 /* SFrame has no rule for the stack pointer: it always follows from the CFA. */
-static bool sp_follows_cfa(const struct sframe_abi *abi, const struct cfi_row *row, struct sframe_rule cfa)
+static bool sp_follows_cfa(const struct sframe_abi *abi, struct cfi_rule from, struct sframe_rule cfa)
 {
-	struct cfi_rule from = cfi_row_rule(row, abi->sp);
 	struct sframe_rule sp;
 
 	if (!translate_rule(abi, from, abi->sp, &sp))
@@ -99,14 +98,14 @@ static bool sp_follows_cfa(const struct sframe_abi *abi, const struct cfi_row *r
 	return sp.kind == cfa.kind && sp.reg == cfa.reg && sp.offset == cfa.offset;
 }
 
-static bool translate_ra(const struct sframe_abi *abi, const struct cfi_row *row, unsigned column,
+static bool translate_ra(const struct sframe_abi *abi, struct cfi_rule from, unsigned column,
 			 struct sframe_rule *ra)
 {
-	if (!translate_rule(abi, cfi_row_rule(row, column), abi->ra, ra))
+	if (!translate_rule(abi, from, abi->ra, ra))
 		return false;
 	if (ra->kind != ELFVET_SFRAME_RULE_UNCHANGED)
 		return true;
-	if (column != abi->ra && cfi_row_rule(row, column).kind != CFI_RULE_REGISTER)
+	if (column != abi->ra && from.kind != CFI_RULE_REGISTER)
 		return make_rule(ELFVET_SFRAME_RULE_REGISTER, column, 0, ra);
 	return !abi->fixed_ra_offset; /* x86-64 has no link register */
 }
@@ -117,12 +116,11 @@ static struct sframe_translation obstacle(const char *text)
 }
 
 struct sframe_translation sframe_translate(const struct sframe_abi *abi, const struct cfi_cie *cie,
-					   const struct cfi_row *row)
+					   const struct sframe_original *row)
 {
 	struct sframe_rule cfa, ra, fp;
-	unsigned column = cie->return_address_register;
 
-	if (column < CFI_REGISTER_COUNT && cfi_row_rule(row, column).kind == CFI_RULE_UNDEFINED)
+	if (row->ra.kind == CFI_RULE_UNDEFINED)
 		return (struct sframe_translation){.row = sframe_outermost_row(cie->signal_frame)};
 
 	uint8_t plt_push_end = translate_plt(abi, &row->cfa, &cfa);
@@ -132,11 +130,11 @@ struct sframe_translation sframe_translate(const struct sframe_abi *abi, const s
 	if (!plt_push_end && !translate_rule(abi, row->cfa, CFI_REGISTER_COUNT, &cfa))
 		return obstacle(cfi_rule_is_expression(&row->cfa) ? "the CFA is a complex expression"
 								  : "the CFA's offset is too large");
-	if (column >= CFI_REGISTER_COUNT || !translate_ra(abi, row, column, &ra))
+	if (!translate_ra(abi, row->ra, cie->return_address_register, &ra))
 		return obstacle("the return address has no simple rule");
-	if (!translate_rule(abi, cfi_row_rule(row, abi->fp), abi->fp, &fp))
+	if (!translate_rule(abi, row->fp, abi->fp, &fp))
 		return obstacle("the frame pointer has no simple rule");
-	if (!sp_follows_cfa(abi, row, cfa))
+	if (!sp_follows_cfa(abi, row->sp, cfa))
 		return obstacle("the caller's stack pointer does not follow from the CFA");
 	if (row->ra_state == CFI_RA_COMPUTED)
 		return obstacle("the signing state is computed");

@@ -9,6 +9,12 @@ enum {
 	SFRAME_PLT_PUSH_SIZE = 8,
 };
 
+/* The part of a DWARF row that SFrame has words for. */
+struct sframe_original {
+	struct cfi_rule cfa, ra, fp, sp;
+	enum cfi_ra_state ra_state;
+};
+
 struct sframe_translation {
 	const char *obstacle; /* constant text if no SFrame row can say this, and the rest is unset */
 	struct elfvet_sframe_row row;
@@ -17,7 +23,7 @@ struct sframe_translation {
 };
 
 struct sframe_translation sframe_translate(const struct sframe_abi *abi, const struct cfi_cie *cie,
-					   const struct cfi_row *row);
+					   const struct sframe_original *row);
 
 static inline struct elfvet_sframe_row sframe_translation_at(const struct sframe_translation *translation,
 							     uint64_t address)
@@ -27,10 +33,4 @@ static inline struct elfvet_sframe_row sframe_translation_at(const struct sframe
 	if (translation->plt_push_end && address % SFRAME_PLT_ENTRY_SIZE >= translation->plt_push_end)
 		row.cfa_offset += SFRAME_PLT_PUSH_SIZE;
 	return row;
-}
-
-/* Where unwinders stop using an FDE: at its end, or at the next one's start if that is sooner. */
-static inline uint64_t sframe_fde_reach(const struct cfi_table *table, const struct cfi_fde *fde)
-{
-	return fde == vector_last(&table->fdes) ? fde->end : MIN(fde->end, fde[1].start);
 }

@@ -1,4 +1,4 @@
-"""SFrame: lookups beside libsframe, backtraces beside glibc and libunwind, and `sframe add`."""
+"""SFrame: lookups beside libsframe, and `sframe add`."""
 
 import json
 import os
@@ -70,18 +70,6 @@ def add_row(label: str, original: Path, rewritten: Path) -> list[str]:
             *(f"{cost.cpu_seconds:.2f} s, {cost.peak_megabytes:.0f} MB" for cost in costs)]
 
 
-def time_backtraces() -> None:
-    program = compile_program("backtrace", [f"-Wl,-rpath,{FOLDER}"])
-    libc = output("gcc", "-print-file-name=libc.so.6").strip()
-    output(ELFVET, "sframe", "add", libc, "-o", FOLDER / "libc.so.6")
-    output(ELFVET, "sframe", "add", program, "-o", FOLDER / "backtrace-sframe")
-    depth, *costs = output(FOLDER / "backtrace-sframe").split()
-    names = ["glibc `backtrace`", "libunwind `unw_backtrace`", "`elfvet_sframe_backtrace`"]
-    print_table(f"A backtrace of {depth} frames", ["Method", "ns per frame", "Against glibc"],
-                [[name, f"{float(cost):.1f}", f"{float(costs[0]) / float(cost):.1f}x"]
-                 for name, cost in zip(names, costs)])
-
-
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     root = corpus("cpu", "large")
@@ -100,4 +88,3 @@ def main() -> None:
                                "`add`", "`check`"], additions)
     print_table("Random SFrame lookups", ["Library", "libsframe 2.46.1, ns", "In place, ns", "Indexed, ns",
                                           "Open, ms", "Index, ms"], lookups)
-    time_backtraces()

@@ -165,6 +165,10 @@ audit)
 causes)
     from_debian age:arm64 age
     ;;
+backtraces)
+    ln -s "$BUILD" build
+    ln -s "$CHECKOUT/tests" .
+    ;;
 elfvet.1)
     "$CHECKOUT/tests/loader/make-root.sh" sysroot
     hardened_package
@@ -225,8 +229,6 @@ pauth)
     ;;
 sframe)
     from_debian libc6:amd64 libc.so.6
-    ln -s "$BUILD" build
-    ln -s "$CHECKOUT/tests" .
     ;;
 stack)
     from_debian libc6:arm64 libc.so.6

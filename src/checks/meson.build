@@ -42,6 +42,7 @@ library_sources += files(
   'unwind/check.c',
   'unwind/clone.c',
   'unwind/describe.c',
+  'unwind/directive.c',
   'unwind/disputes.c',
   'unwind/entry.c',
   'unwind/evaluate.c',

@@ -2,6 +2,7 @@
 #include "checks/unwind/ranges.h"
 
 #include "checks/unwind/describe.h"
+#include "checks/unwind/directive.h"
 #include "checks/unwind/rules.h"
 #include "flow/search.h"
 
@@ -22,7 +23,7 @@ static void end_range(struct walk *walk, struct wrong_range *range)
 		return;
 
 	struct finding *finding = finding_of(walk, range);
-	struct witness *witnesses = arena_new(&walk->audit->log->arena, struct witness, 2);
+	struct witness *witnesses = arena_new(&walk->audit->log->arena, struct witness, 3);
 	const struct insn *previous = search_previous(walk->audit->graph, range->first);
 
 	if (finding->severity == SEVERITY_ERROR && !range->has_call) {
@@ -39,6 +40,11 @@ static void end_range(struct walk *walk, struct wrong_range *range)
 	if (range->last != range->first)
 		witnesses[finding->witness_count++] =
 			(struct witness){range->last->address, "the table is wrong up to here"};
+	if (range->directive)
+		witnesses[finding->witness_count++] = (struct witness){
+			range->first->address,
+			arena_format(&walk->audit->log->arena, "to mend it, put `%s` before this instruction",
+				     range->directive)};
 	range->first = NULL;
 }
 
@@ -70,6 +76,8 @@ static void extend_range(struct walk *walk, enum fault fault, const struct insn 
 		range->finding = walk->audit->log->findings.count;
 		audit_report(walk->audit, fault_rules[fault], insn->address)->severity = severity;
 		unwind_describe(walk->audit, fault, &walk->verdict, &walk->rows->row, walk->judged);
+		range->directive =
+			unwind_directive(walk->audit, fault, &walk->verdict, &walk->rows->row, walk->judged);
 	}
 	range->last = insn;
 	range->has_call |= insn_is_call(insn);

@@ -9,8 +9,9 @@
 struct wrong_range {
 	const struct insn *first; /* NULL if there is none */
 	const struct insn *last;
-	size_t finding; /* its place in the log */
-	bool has_call;  /* so that an exception can pass through it */
+	size_t finding;        /* its place in the log */
+	bool has_call;         /* so that an exception can pass through it */
+	const char *directive; /* that mends the first row, or NULL */
 };
 
 struct walk {

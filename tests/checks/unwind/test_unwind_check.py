@@ -168,7 +168,28 @@ def test_finding_shows_its_range_in_an_object_too(tmp_path):
     build(tmp_path, "a64", unmended(FAULTS["no-flips"][1]))
     finding, = unwind_findings(tmp_path / "a.o")
     assert (finding["address"], finding["severity"], finding["function"]) == ("0x4", "error", "f")
-    assert [witness["address"] for witness in finding["witness"]] == ["0x0", "0x10"]
+    assert [witness["address"] for witness in finding["witness"]] == ["0x0", "0x10", "0x4"]
+
+
+@pytest.mark.parametrize("machine, code", [
+    ("a64", "paciasp; stp x29,x30,[sp,-32]!; .cfi_def_cfa_offset 16; str d8,[sp,16]; fmov d8,x0; mov x29,sp;"
+            "blr x0; ldr d8,[sp,16]; ldp x29,x30,[sp],32; autiasp; ret"),
+    ("x86", "push %rbx; .cfi_def_cfa_offset 24; mov %rdi,%rbx; sub $16,%rsp; call *%rdi; add $16,%rsp;"
+            "pop %rbx; ret"),
+], ids=["a64", "x86"])
+def test_the_directives_that_findings_give_mend_the_table(tmp_path, machine, code):
+    lines = [line if ".cfi" in line else f"at_{index}: {line}" for index, line in enumerate(code.split(";"))]
+    for _ in range(2 * len(lines)):
+        path = build(tmp_path, machine, ";".join(lines))
+        findings = [finding for finding in unwind_findings(path) if "/wrong-" in finding["rule"]]
+        if not findings:
+            break
+        advice = findings[0]["witness"][-1]
+        [label] = [name for name, address in symbol_addresses(path).items()
+                   if name.startswith("at_") and address == int(advice["address"], 16)]
+        directive = advice["message"].split("`")[1]
+        lines = [line.replace(f"{label}:", f"{directive}; {label}:") for line in lines]
+    assert findings == [] and ".cfi_def_cfa " in "".join(lines) and ".cfi_offset" in "".join(lines)
 
 
 def test_wrong_signing_state_really_crashes_the_unwinder(tmp_path):

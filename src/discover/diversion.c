@@ -18,6 +18,20 @@ static bool follows_diversion(const struct object *object, const struct start *f
 	return is_diversion(object, &insn);
 }
 
+/* `repair` gives a pad to all that may be a case or a handler. Its target still counts if no path leads
+ * there. */
+static uint64_t skip_spare_case(const struct object *object, struct address_range range)
+{
+	unsigned length = object->machine->fixed_length;
+	struct insn jump;
+
+	return code_pad_at(&object->code, range.start) == (LANDS_JUMP | LANDS_LINKER_JUMP) &&
+			       code_decode(&object->code, range.start + length, &jump) &&
+			       is_diversion(object, &jump)
+		       ? insn_end(&jump)
+		       : range.start;
+}
+
 uint64_t diversion_skip(const struct object *object, struct address_range range)
 {
 	const struct start *function = object_extent(object, range.start).covering;
@@ -26,6 +40,8 @@ uint64_t diversion_skip(const struct object *object, struct address_range range)
 
 	if (!function || !object->machine->fixed_length)
 		return address;
+	if (function->holds_detours)
+		return skip_spare_case(object, range);
 
 	bool is_diverted = follows_diversion(object, function, address);
 
@@ -45,4 +61,21 @@ uint64_t diversion_skip(const struct object *object, struct address_range range)
 bool diversion_covers(const struct object *object, uint64_t address)
 {
 	return diversion_skip(object, (struct address_range){address, UINT64_MAX}) != address;
+}
+
+bool diversion_repeats_exit(const struct object *object, uint64_t address)
+{
+	unsigned length = object->machine->fixed_length;
+	enum insn_flow flow = code_outline(&object->code, address).flow;
+	struct insn before;
+
+	return length && (flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP) &&
+	       code_decode(&object->code, address - length, &before) && is_diversion(object, &before);
+}
+
+bool diversion_is_stub(const struct object *object, uint64_t address)
+{
+	const struct start *covering = object_extent(object, address).covering;
+
+	return covering && covering->holds_detours;
 }

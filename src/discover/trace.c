@@ -1,5 +1,6 @@
 #include "discover/trace.h"
 
+#include "discover/diversion.h"
 #include "discover/transfers.h"
 
 static void link_to_next(struct tracer *tracer, uint32_t index)
@@ -129,6 +130,13 @@ static bool positions_differ(struct position one, struct position other)
 	       one.is_signed != other.is_signed;
 }
 
+/* Such a jump only stands for running on, and so does not make its target a likely case of a switch. */
+static bool comes_back_from_stub(const struct tracer *tracer, struct pending_edge edge)
+{
+	return tracer->function.parts.count && edge.kind == EDGE_TAKEN &&
+	       diversion_is_stub(tracer->object, tracer_insn(tracer, edge.from)->address);
+}
+
 static void take_edge(struct tracer *tracer, struct pending_edge edge)
 {
 	struct function *function = &tracer->function;
@@ -156,7 +164,7 @@ static void take_edge(struct tracer *tracer, struct pending_edge edge)
 			positions_differ(edge.position, function_position_before(function, known));
 	function->paths_disagree |= edge.position.stack.sp == STACK_UNKNOWN;
 	function->has_indirect_edges |= edge.kind > EDGE_TAKEN;
-	if (edge.kind != EDGE_NEXT)
+	if (edge.kind != EDGE_NEXT && !comes_back_from_stub(tracer, edge))
 		store->reached_by.items[target] |=
 			edge.kind == EDGE_TAKEN ? REACHED_BY_BRANCH : REACHED_INDIRECTLY;
 }

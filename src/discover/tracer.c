@@ -1,5 +1,7 @@
 #include "discover/tracer.h"
 
+#include "discover/diversion.h"
+
 bool tracer_may_own(const struct tracer *tracer, uint64_t address)
 {
 	if (tracer_is_in_main_part(tracer, address))
@@ -31,6 +33,8 @@ uint64_t tracer_leftover_after(const struct tracer *tracer, uint64_t end)
 
 		size_t padding = tracer->machine->padding_length(bytes.data, MIN(bytes.size, limit - start));
 
+		if (padding == 0 && diversion_repeats_exit(tracer->object, start))
+			padding = tracer->machine->fixed_length;
 		if (padding == 0) {
 			bool is_foreign = address_set_has(&tracer->program->entries, start) ||
 					  object_is_marked_data(tracer->object, start);

@@ -139,7 +139,11 @@ static void follow_indirect_jump(struct tracer *tracer, const struct run *run, u
 
 	if (address && !slot.kind)
 		object_read_pointer(tracer->object, address, &slot.target);
-	if (address && is_another_function(tracer, slot.target)) {
+	/* The head of the linker's stubs always leaves, even if `repair` has parted its jump from its load.
+	 */
+	if (address ? is_another_function(tracer, slot.target)
+		    : tracer->function.parts.count &&
+			      address_range_has(tracer->object->stubs, tracer->function.address)) {
 		tracer->store.exits.items[index] = BLOCK_TAIL_CALLS;
 		return;
 	}

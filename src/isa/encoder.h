@@ -16,6 +16,19 @@ enum {
 struct encoder {
 	uint32_t jump; /* unconditional, and still to be given its target */
 
+	uint32_t sign; /* the return address, by hints that older processors ignore */
+	uint32_t authenticate;
+
+	/* The landing pad for these LANDS_* kinds. */
+	uint32_t (*pad)(unsigned kinds);
+	uint32_t (*copy_register)(unsigned to, unsigned from);
+	uint32_t (*jump_to_register)(unsigned reg);
+	/* Adds twice what `addition` adds, to the register `from`. */
+	uint32_t (*add_doubled)(uint32_t addition, unsigned to, unsigned from);
+	/* Writes words that put `value` in a register when they stand at `address`. Gives their count. */
+	size_t (*make_address)(unsigned reg, uint64_t value, uint64_t address,
+			       uint32_t words[MAX_COPY_WORDS]);
+
 	/* These take a direct jump, branch or call. It gets `reach` bytes back, and a word less forwards. */
 	int64_t (*reach)(uint32_t branch);
 	uint32_t (*retarget)(uint32_t branch, uint64_t from, uint64_t to);

@@ -20,6 +20,7 @@ struct start {
 			   */
 	bool is_global;   /* code from other source files may call it */
 	bool is_go;
+	bool holds_detours; /* it is a part with the stubs that `repair` has added to several functions */
 };
 
 /* A place that the loader or another file reaches by an indirect branch. */

@@ -61,6 +61,17 @@ static struct frame_claim rule_at(const struct object *object, struct cfi_rows *
 					    : (struct frame_claim){0};
 }
 
+/* `repair` starts each entry for its stubs with a word of zeros, as no function could start. */
+static bool starts_with_zeros(const struct object *object, const struct cfi_fde *fde)
+{
+	unsigned length = object->machine->fixed_length;
+	uint64_t word;
+
+	return length && fde->end - fde->start > length &&
+	       object_loads_apart(object, fde->start, object->unwind.fdes.items[0].start) &&
+	       object_read(object, fde->start, length, &word) && word == 0;
+}
+
 static void add_unwind_entries(struct object *object)
 {
 	struct cfi_rows rows = {0};
@@ -78,7 +89,8 @@ static void add_unwind_entries(struct object *object)
 		if (!has_initial_row || !with_initial_row || with_initial_row->cie != fde->cie)
 			rule = rule_at(object, &rows, fde, address);
 		with_initial_row = has_initial_row ? fde : NULL;
-		start.claims_part = rule.state == CLAIMS_FRAME || rule.saves ||
+		start.holds_detours = starts_with_zeros(object, fde);
+		start.claims_part = start.holds_detours || rule.state == CLAIMS_FRAME || rule.saves ||
 				    (rule.is_signed && !starts_with_signing(object, fde));
 		add_start(object, start);
 	}

@@ -36,12 +36,12 @@ def repair(old, *options, status=0):
     return Repair(old, new, elfvet_json("repair", old, "-o", new, *options, schema="repair", status=status))
 
 
-def assemble(machine, source, output, *flags):
+def assemble(machine, source, output, *flags, with_libc=False):
     """`source` is the name of a case, or lines of assembly. By default it becomes a static program."""
     name = machine.triple.split("-")[0]
     text = f'.include "macros.inc"\n{source}\n' if "\n" in source else (CASES / name / source).read_text()
-    run(f"{machine.triple}-gcc", "-nostdlib", list(flags) or "-static", f"-Wa,-I{MACROS / name}",
-        "-x", "assembler", "-", "-o", output, input=text)
+    run(f"{machine.triple}-gcc", [] if with_libc else "-nostdlib", list(flags) or "-static",
+        f"-Wa,-I{MACROS / name}", "-x", "assembler", "-", "-o", output, input=text)
     return output
 
 

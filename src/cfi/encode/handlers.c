@@ -138,6 +138,19 @@ bool cfi_handlers_load(struct cfi_handlers *handlers, const struct cfi_lsda *lsd
 	return !handlers->lsda.damaged && types_fit(handlers);
 }
 
+bool cfi_personality_is_known(const char *name)
+{
+	static const char *const known[] = {
+		"__gxx_personality_v0",  "__gcc_personality_v0", "rust_eh_personality",
+		"__gnat_personality_v0", "__gdc_personality_v0", "__gnu_objc_personality_v0",
+	};
+
+	for (size_t i = 0; name && i < ARRAY_LENGTH(known); i++)
+		if (strstr(name, known[i]))
+			return true;
+	return !name;
+}
+
 void cfi_handlers_deinit(struct cfi_handlers *handlers)
 {
 	vector_deinit(&handlers->sites);

@@ -25,6 +25,9 @@ bool cfi_handlers_load(struct cfi_handlers *handlers, const struct cfi_lsda *lsd
 		       bool is_fixed);
 void cfi_handlers_deinit(struct cfi_handlers *handlers);
 
+/* Whether the routine reads the common format. One with no name is trusted if its table reads as that. */
+bool cfi_personality_is_known(const char *name);
+
 /* NULL where an exception ends the program. */
 const struct cfi_call_site *cfi_handlers_site_at(const struct cfi_handlers *handlers, uint64_t address);
 

@@ -1,7 +1,8 @@
 #include "cfi/encode/program.h"
 
 enum {
-	MAX_INLINE_OPERAND = 0x3f
+	MAX_INLINE_OPERAND = 0x3f,
+	FARTHEST_REPEAT = 16, /* rows */
 };
 
 static void write_opcode(struct cfi_program *program, unsigned opcode)
@@ -150,4 +151,35 @@ void cfi_program_set_row(struct cfi_program *program, uint64_t address, const st
 		write_with_operand(program, DW_CFA_GNU_args_size, row->args_size);
 	if (before->ra_state != row->ra_state)
 		write_opcode(program, CFI_NEGATE_RA_STATE);
+}
+
+/* The next row that is the same as the first, or NULL. Unwinders differ on whether `args_size` is remembered.
+ */
+static const struct cfi_kept_row *find_repeat(const struct cfi_kept_row *first,
+					      const struct cfi_kept_row *end)
+{
+	for (const struct cfi_kept_row *row = first + 1;
+	     row < end && row - first <= FARTHEST_REPEAT && !row->args_size; row++)
+		if (cfi_kept_row_equal(row, first))
+			return row;
+	return NULL;
+}
+
+void cfi_program_set_rows(struct cfi_program *program, const struct cfi_kept_row *rows, size_t count)
+{
+	const struct cfi_kept_row *end = rows + count;
+	const struct cfi_kept_row *repeat = NULL;
+
+	for (const struct cfi_kept_row *row = rows; row < end; row++) {
+		if (repeat && row == repeat) {
+			advance_to(program, row->start);
+			write_opcode(program, DW_CFA_restore_state);
+			program->row = row;
+			repeat = NULL;
+		}
+		cfi_program_set_row(program, row->start, row);
+		if (!repeat && row + 1 < end && row[1].rule_count <= row->rule_count && row->rule_count &&
+		    (repeat = find_repeat(row, end)))
+			write_opcode(program, DW_CFA_remember_state);
+	}
 }

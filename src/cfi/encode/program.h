@@ -16,3 +16,6 @@ struct cfi_program {
 
 /* Makes `row`, from a timeline of the same CIE, hold from `address` on. Addresses must rise. */
 void cfi_program_set_row(struct cfi_program *program, uint64_t address, const struct cfi_kept_row *row);
+
+/* Sets each of these rows from its `start` on. One that comes back after an epilogue is remembered. */
+void cfi_program_set_rows(struct cfi_program *program, const struct cfi_kept_row *rows, size_t count);

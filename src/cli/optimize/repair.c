@@ -6,7 +6,7 @@
 #include "cli/output.h"
 #include "rewrite/edit/refusals.h"
 
-#define FIX_NAMES "unwind, nx, bti, ibt, gcs and shstk"
+#define FIX_NAMES "unwind, nx, pac-ret, bti, ibt, gcs and shstk"
 
 static const struct option_spec option_fix = {
 	.name = "fix",

@@ -1,4 +1,5 @@
 /* Edges that only the look of the code speaks for. See tests/discover/x86_64/adjacent-tables.s. */
+#include "discover/diversion.h"
 #include "discover/resolvers/resolvers.h"
 
 enum {
@@ -25,6 +26,12 @@ static bool is_plausible(struct tracer *tracer, const struct pending_edge *guess
 
 	if (tracer_claim_misfits(tracer, guess))
 		return false;
+	/* Stubs of many functions lie side by side. One for a case is a pad, and a jump to it. */
+	if (diversion_is_stub(tracer->object, guess->to))
+		return (code_pad_at(tracer->program->code, guess->to) & LANDS_JUMP) &&
+		       tracer_may_own(tracer, code_outline(tracer->program->code,
+							   guess->to + tracer->machine->fixed_length)
+						      .target);
 	/* Without a size, a pad far from the known code is as likely to be another function's. */
 	if ((known != NO_INSN || object_extent(tracer->object, guess->to).covering) &&
 	    (code_pad_at(tracer->program->code, guess->to) & LANDS_JUMP))

@@ -92,27 +92,37 @@ static bool can_move(const struct insn *insn, uint32_t word, uint64_t address)
 	return word_is_jump_or_call(word) || (insn->flow == FLOW_BRANCH && word_is_invertible(word));
 }
 
+static size_t make_page(unsigned reg, uint64_t value, uint64_t address, uint32_t *words)
+{
+	size_t count = 0;
+
+	for (; address % ADDRESS_PAGE_SIZE >= ADDRESS_PAGE_SIZE - ERRATUM_WINDOW; address += WORD_SIZE)
+		words[count++] = WORD_NOP;
+	words[count++] = encode_adrp(reg, address, value);
+	return count;
+}
+
+static size_t make_address(unsigned reg, uint64_t value, uint64_t address, uint32_t words[MAX_COPY_WORDS])
+{
+	if (within_reach(address, value, ADR_REACH)) {
+		words[0] = encode_adr(reg, value - address);
+		return 1;
+	}
+
+	size_t count = make_page(reg, value, address, words);
+
+	words[count] = encode_add_page_offset(reg, value);
+	return count + 1;
+}
+
 static size_t copy_address(uint32_t word, uint64_t from, uint64_t to, uint32_t *words)
 {
 	uint32_t stored = htole32(word);
 	struct insn insn;
 
 	aarch64_decode((const uint8_t *)&stored, WORD_SIZE, from, &insn);
-
-	uint64_t value = insn_target(&insn);
-	bool is_page = insn.attributes & INSN_PAGE;
-	size_t count = 0;
-
-	if (!is_page && within_reach(to, value, ADR_REACH)) {
-		words[0] = encode_adr(insn.dst, value - to);
-		return 1;
-	}
-	for (; to % ADDRESS_PAGE_SIZE >= ADDRESS_PAGE_SIZE - ERRATUM_WINDOW; to += WORD_SIZE)
-		words[count++] = WORD_NOP;
-	words[count++] = encode_adrp(insn.dst, to, value);
-	if (!is_page)
-		words[count++] = encode_add_page_offset(insn.dst, value);
-	return count;
+	return (insn.attributes & INSN_PAGE ? make_page : make_address)(insn.dst, insn_target(&insn), to,
+									words);
 }
 
 static size_t copy(uint32_t word, uint64_t from, uint64_t to, uint32_t words[MAX_COPY_WORDS])
@@ -145,8 +155,36 @@ static size_t growth(uint32_t word)
 	return word_makes_address(word) ? ADDRESS_GROWTH : word_multiplies_and_adds(word);
 }
 
+static uint32_t encode_bti(unsigned kinds)
+{
+	return 0xd503241f | (kinds & LANDS_CALL ? 0x40 : 0) | (kinds & LANDS_JUMP ? 0x80 : 0);
+}
+
+static uint32_t encode_mov(unsigned to, unsigned from)
+{
+	return 0xaa0003e0 | from << 16 | to;
+}
+
+static uint32_t encode_br(unsigned reg)
+{
+	return 0xd61f0000 | reg << 5;
+}
+
+/* The shifted and the extended form keep the amount in the same place. */
+static uint32_t add_doubled(uint32_t addition, unsigned to, unsigned from)
+{
+	return ((addition & ~0x3ffU) + (1 << 10)) | from << 5 | to;
+}
+
 const struct encoder aarch64_encoder = {
 	.jump = WORD_B,
+	.sign = 0xd503233f,         /* paciasp */
+	.authenticate = 0xd50323bf, /* autiasp */
+	.pad = encode_bti,
+	.copy_register = encode_mov,
+	.jump_to_register = encode_br,
+	.add_doubled = add_doubled,
+	.make_address = make_address,
 	.reach = branch_reach,
 	.retarget = branch_to,
 	.invert = word_inverted,

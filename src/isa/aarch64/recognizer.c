@@ -70,6 +70,8 @@ static size_t addressless_length(const uint8_t *bytes, size_t available)
 
 const struct recognizer aarch64_recognizer = {
 	.nop = WORD_NOP,
+	.sign = WORD_NOP | 25 << 5,
+	.authenticate = WORD_NOP | 29 << 5,
 	.rseq_signature = 0xd428bc00,
 	.is_idle = is_idle,
 	.step_silently = step_silently,

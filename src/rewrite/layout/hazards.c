@@ -1,16 +1,9 @@
 /* Functions that depend on their own addresses or bytes, and so stay whole where they are. */
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "elf/note.h"
 #include "rewrite/layout/plan.h"
+#include "rewrite/survey/watched.h"
 #include "rewrite/verify/code_reads.h"
-
-enum {
-	RSEQ_DESCRIPTOR_SIZE = 32,
-	RSEQ_FLAG_LIMIT = 8,
-	RSEQ_MAX_LENGTH = 1 << 16,
-	NOTE_STAPSDT = 3,
-};
 
 static void refuse_at(struct plan *plan, uint64_t address, enum reason reason)
 {
@@ -19,29 +12,6 @@ static void refuse_at(struct plan *plan, uint64_t address, enum reason reason)
 
 	if (fde)
 		plan->fde_reasons[fde - table->fdes.items] = reason;
-}
-
-/* A struct rseq_cs is {version 0, flags, start, length, abort handler}, and aligned to its size. */
-static void find_restartable_sequences(struct plan *plan, const struct region *region)
-{
-	const struct image *image = plan->binary->image;
-	size_t first = align_up(region->address, RSEQ_DESCRIPTOR_SIZE) - region->address;
-
-	for (size_t at = first; range_fits(at, RSEQ_DESCRIPTOR_SIZE, region->bytes.size);
-	     at += RSEQ_DESCRIPTOR_SIZE) {
-		const uint8_t *bytes = region->bytes.data + at;
-		uint64_t length = load_unsigned(bytes + 16, 8, false);
-		uint64_t start;
-		uint64_t handler;
-
-		if (read_word(bytes) == 0 && read_word(bytes + 4) < RSEQ_FLAG_LIMIT && length &&
-		    length < RSEQ_MAX_LENGTH && length % WORD_SIZE == 0 &&
-		    pointers_read(&plan->pointers, image, region->address + at + 8, &start) &&
-		    pointers_read(&plan->pointers, image, region->address + at + 24, &handler) &&
-		    binary_word(plan->binary, handler - WORD_SIZE) ==
-			    plan->binary->recognizer->rseq_signature)
-			refuse_at(plan, start, REASON_RSEQ);
-	}
 }
 
 static void refuse_listed(struct plan *plan, uint64_t table, uint64_t size, enum reason reason)
@@ -76,17 +46,18 @@ static void find_start_up_code(struct plan *plan)
 		      image_dynamic_value(image, DT_FINI_ARRAYSZ), REASON_START_UP);
 }
 
-/* Tracers put their breakpoints at these addresses. */
-static void find_probes(struct plan *plan)
+static void find_watched_code(struct plan *plan)
 {
-	struct note_reader reader = {.image = plan->binary->image};
-	struct note note;
+	CLEANUP(watched_code_deinit) struct watched_code watched;
 
-	while (note_next(&reader, &note))
-		if (note_has_owner(&note, "stapsdt") && note.type == NOTE_STAPSDT &&
-		    note.description.size >= 8)
-			vector_push(&plan->probes, load_unsigned(note.description.data, 8, false));
-	sorted_sort(SORTED(&plan->probes));
+	watched_code_find(&watched, plan->binary, &plan->pointers);
+	vector_for_each (range, &watched.ranges) {
+		if (range->watcher == WATCHER_PROBE)
+			vector_push(&plan->probes, range->start);
+		else
+			refuse_at(plan, range->start,
+				  range->watcher == WATCHER_RSEQ ? REASON_RSEQ : REASON_PATCHABLE);
+	}
 }
 
 void hazards_find(struct plan *plan, const struct optimize_request *request)
@@ -107,11 +78,8 @@ void hazards_find(struct plan *plan, const struct optimize_request *request)
 			plan->fde_reasons[i] = REASON_READ_AS_DATA;
 		covered = MAX(covered, fde->end);
 	}
-	vector_for_each (region, &plan->binary->image->regions)
-		find_restartable_sequences(plan, region);
-	refuse_section(plan, "__patchable_function_entries", REASON_PATCHABLE);
+	find_watched_code(plan);
 	find_start_up_code(plan);
-	find_probes(plan);
 	for (size_t i = 0; i < request->skipped_count; i++)
 		refuse_at(plan, request->skipped[i], REASON_REQUESTED);
 }
@@ -178,20 +146,11 @@ static const char *personality_name(const struct plan *plan, const struct cfi_ci
 	return symbol ? symbol->name : NULL;
 }
 
-/* One that has no name is trusted if its table reads as the common format. */
 static bool has_known_personality(const struct plan *plan, const struct cfi_fde *fde)
 {
-	static const char *const known[] = {
-		"__gxx_personality_v0",  "__gcc_personality_v0", "rust_eh_personality",
-		"__gnat_personality_v0", "__gdc_personality_v0", "__gnu_objc_personality_v0",
-	};
 	const struct cfi_cie *cie = cfi_fde_cie(&plan->binary->table, fde);
-	const char *name = cie->personality ? personality_name(plan, cie) : NULL;
 
-	for (size_t i = 0; name && i < ARRAY_LENGTH(known); i++)
-		if (strstr(name, known[i]))
-			return true;
-	return !name;
+	return cfi_personality_is_known(cie->personality ? personality_name(plan, cie) : NULL);
 }
 
 enum reason hazards_of_function(const struct plan *plan, const struct hot_function *function,

@@ -20,8 +20,7 @@ fix_set fixes_in_force(const struct binary *binary)
 	const struct image *image = binary->image;
 	fix_set fixes = has_executable_stack(image) ? 0 : FIX_BIT(FIX_NX);
 
-	fix_for_each(fix, fixes_of_machine(binary->machine) & FIXES_WITH_MARKS)
-	{
+	fix_for_each (fix, fixes_of_machine(binary->machine) & FIXES_WITH_MARKS) {
 		struct protection_mark mark = fix_mark(fix, binary->machine);
 
 		if ((note_property_bits(image, mark.property) & mark.bits) &&
@@ -56,8 +55,7 @@ static uint32_t marked_bits(const struct binary *binary, uint32_t type, fix_set 
 {
 	uint32_t bits = note_property_bits(binary->image, type);
 
-	fix_for_each(fix, FIXES_WITH_MARKS)
-	{
+	fix_for_each (fix, FIXES_WITH_MARKS) {
 		uint32_t own = (uint32_t)fix_mark(fix, binary->machine).bits;
 
 		bits = marks & FIX_BIT(fix) ? bits | own : bits & ~own;
@@ -97,8 +95,9 @@ static void append_marks(const struct binary *binary, fix_set added, struct appe
 bool mending_change_headers(const struct mending *mending, struct appender *copy)
 {
 	const struct survey *survey = mending->survey;
-	fix_set lacking = mending->fixes & ~fixes_in_force(survey->binary);
-	bool protects_stack = (lacking & FIX_BIT(FIX_NX)) && !survey->may_run_stack;
+	fix_set lacking =
+		((mending->fixes & ~FIXES_WITH_MARKS) | mending->marks) & ~fixes_in_force(survey->binary);
+	bool protects_stack = (lacking & FIX_BIT(FIX_NX)) && !(survey->barred & FIX_BIT(FIX_NX));
 
 	if (protects_stack)
 		append_set_stack_flags(copy, PF_R | PF_W);

@@ -3,7 +3,7 @@
 const char *fix_name(enum fix fix)
 {
 	static const char *const names[FIX_COUNT] = {
-		[FIX_UNWIND] = "unwind", [FIX_NX] = "nx",   [FIX_BTI] = "bti",
+		[FIX_UNWIND] = "unwind", [FIX_NX] = "nx",   [FIX_PAC_RET] = "pac-ret", [FIX_BTI] = "bti",
 		[FIX_IBT] = "ibt",       [FIX_GCS] = "gcs", [FIX_SHSTK] = "shstk",
 	};
 
@@ -19,7 +19,8 @@ check_set fixes_checks(fix_set fixes)
 {
 	check_set set = 0;
 
-	fix_for_each(fix, fixes) set |= 1U << fix_check(fix);
+	fix_for_each (fix, fixes)
+		set |= 1U << fix_check(fix);
 	return set;
 }
 

@@ -6,6 +6,7 @@
 enum fix {
 	FIX_UNWIND,
 	FIX_NX,
+	FIX_PAC_RET,
 	FIX_BTI,
 	FIX_IBT,
 	FIX_GCS,
@@ -18,6 +19,9 @@ typedef unsigned fix_set;
 #define FIX_BIT(fix) (1U << (fix))
 /* Those that end in a mark, by which the loader turns a protection on. */
 #define FIXES_WITH_MARKS (FIX_BIT(FIX_BTI) | FIX_BIT(FIX_IBT) | FIX_BIT(FIX_GCS) | FIX_BIT(FIX_SHSTK))
+
+/* Those that add instructions. */
+#define FIXES_WITH_CODE (FIX_BIT(FIX_PAC_RET) | FIX_BIT(FIX_BTI))
 
 /* Declares `fix` and runs the next statement for each member of `set`. */
 #define fix_for_each(fix, set) regset_for_each (fix, set)

@@ -1,9 +1,15 @@
 tool_sources += files(
   'derive.c',
   'fix.c',
+  'movable.c',
+  'pad_needs.c',
+  'pads.c',
   'row_sites.c',
   'rows.c',
+  'signing.c',
+  'signing_groups.c',
   'stack.c',
   'survey.c',
   'view.c',
+  'watched.c',
 )

@@ -7,7 +7,7 @@ struct collector {
 	struct surveyor *surveyor;
 	const struct surveyed *surveyed;
 	const struct frame_analysis *frames;
-	const struct frame_analysis *strict_frames;
+	struct row_prover prover; /* it has the strict frames */
 	struct unwind_subject subject;
 	struct row_site site;       /* the last one */
 	const struct frame *viewed; /* what its view is a copy of */
@@ -66,7 +66,7 @@ static bool signs_with_b_key(const struct function *function)
 
 static void add_site(struct collector *collector, const struct insn *insn)
 {
-	const struct frame *view = collector->frames ? unwinder_view(collector->strict_frames, insn) : NULL;
+	const struct frame *view = collector->frames ? unwinder_view(collector->prover.frames, insn) : NULL;
 	struct arena *scratch = &collector->surveyor->scratch;
 
 	if (view && view != collector->viewed) {
@@ -81,20 +81,30 @@ static void add_site(struct collector *collector, const struct insn *insn)
 	vector_push(&collector->surveyor->sites, collector->site);
 }
 
-static bool needs_row(struct collector *collector, struct row_finder *finder, const struct insn *insn)
+static bool has_wrong_row(const struct collector *collector, const struct cfi_rows *rows,
+			  const struct insn *insn)
 {
 	const struct surveyed *surveyed = collector->surveyed;
 
-	if (!row_finder_is_at(finder, insn->address) && !row_finder_seek(finder, insn->address))
-		return !finder->rows.fde && finder->budget >= 0;
-	if (!collector->frames || !(surveyed->faulty & FIX_BIT(FIX_UNWIND)) ||
-	    map_find(&surveyed->doubted_rows, insn->address))
+	if (!(surveyed->faulty & FIX_BIT(FIX_UNWIND)) || map_find(&surveyed->doubted_rows, insn->address))
 		return false;
 
-	struct verdict verdict = unwind_judge(&collector->subject, &finder->rows,
-					      frame_before(collector->frames, insn), insn->address);
+	struct verdict verdict =
+		unwind_judge(&collector->subject, rows, frame_before(collector->frames, insn), insn->address);
 
 	return verdict.faults || verdict.cfa_is_unknown;
+}
+
+static bool needs_row(struct collector *collector, struct row_finder *finder, const struct insn *insn)
+{
+	collector->site.is_for_signing = false;
+	if (!row_finder_is_at(finder, insn->address) && !row_finder_seek(finder, insn->address))
+		return !finder->rows.fde && finder->budget >= 0;
+	if (!collector->frames || has_wrong_row(collector, &finder->rows, insn))
+		return collector->frames;
+	/* A popped slot would give the signed address, when the row says that it is unsigned again. */
+	collector->site.is_for_signing = true;
+	return collector->surveyed->is_signable && !row_is_proven(&collector->prover, &finder->rows, insn);
 }
 
 static void add_sites(struct collector *collector)
@@ -129,9 +139,12 @@ static const char *choose_frames(struct collector *collector)
 		return outcome.reason ? outcome.reason : "it runs in its caller's frame";
 	if (!is_entered_by_call(frames, audit->machine))
 		return "it seems to run in the frame of other code";
-	collector->strict_frames = frame_analyse_strictly(frames);
-	if (!collector->strict_frames)
+
+	const struct frame_analysis *strict_frames = frame_analyse_strictly(frames);
+
+	if (!strict_frames)
 		return TOO_COMPLEX.reason;
+	collector->prover = row_prover_of(strict_frames);
 	collector->frames = frames;
 	collector->subject = unwind_subject_of(frames);
 	collector->site.preserved = collector->subject.preserved;
@@ -145,7 +158,7 @@ void survey_rows_of(struct surveyor *surveyor, const struct surveyed *surveyed)
 	struct collector collector = {surveyor, surveyed, .site.function = function->address};
 	bool is_undescribed = lacks_table(&survey->binary->table, function);
 
-	if (!is_undescribed && !(surveyed->faulty & FIX_BIT(FIX_UNWIND)))
+	if (!is_undescribed && !surveyed->is_signable && !(surveyed->faulty & FIX_BIT(FIX_UNWIND)))
 		return;
 	/* Unwinders know a signal trampoline by its instructions, but look only where they find no entry. */
 	if (callee_returns_from_signal(surveyed->audit->object, function->address))

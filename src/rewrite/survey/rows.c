@@ -63,11 +63,15 @@ static void extend_entry(struct settler *settler, const struct row_site *site)
 		last && site->address != last->end && site->function != settler->last_function &&
 		site->view->registers[machine->stack_pointer].base == FRAME_CFA &&
 		site->view->registers[machine->stack_pointer].offset == -machine->call_push_size;
+	/* The linker's stubs are many and alike, so they share an entry. */
+	bool is_later_stub = last && address_range_has(settler->audit->object.stubs, last->start) &&
+			     address_range_has(settler->audit->object.stubs, site->address) &&
+			     machine->link_register != REG_NONE;
 
 	settler->last_function = site->function;
 	if (!last || may_be_function || (before && before->start >= last->start) ||
 	    site->address - last->end > LONGEST_PADDING ||
-	    address_set_has(&settler->audit->program.entries, site->address) ||
+	    (address_set_has(&settler->audit->program.entries, site->address) && !is_later_stub) ||
 	    code_skip_padding(&settler->audit->object.code, last->end, site->address) != site->address) {
 		last = vector_add(&survey->missing);
 		*last = (struct missing_entry){.start = site->address};
@@ -83,8 +87,8 @@ static void add_row(struct survey *survey, const struct row_site *site, const st
 	if (last && last->end == site->address && last->row == row)
 		last->end += site->length;
 	else
-		vector_push(&survey->rows,
-			    (struct mended_row){site->address, site->address + site->length, row});
+		vector_push(&survey->rows, (struct mended_row){site->address, site->address + site->length,
+							       row, site->is_for_signing});
 }
 
 /* Whether the sites at two addresses, which lie side by side, have the same views. */
@@ -160,7 +164,8 @@ static void settle_sites(struct settler *settler, const struct row_site *sites, 
 			row = row_for(settler, sites, count, &reason);
 		}
 		for (size_t i = 0; !row && i < count; i++)
-			survey_leave(survey, FIX_UNWIND, sites[i].function, sites->address, reason);
+			survey_leave(survey, sites[i].is_for_signing ? FIX_PAC_RET : FIX_UNWIND,
+				     sites[i].function, sites->address, reason);
 		if (row)
 			add_row(survey, sites, row);
 		if (row && !settler->setting.old)

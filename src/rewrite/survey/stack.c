@@ -1,12 +1,6 @@
 /* Whether any code needs to run instructions on the stack. */
 #include "rewrite/survey/surveyor.h"
 
-static void blame(struct survey *survey, uint64_t function, uint64_t address, const char *reason)
-{
-	survey->may_run_stack = true;
-	survey_leave(survey, FIX_NX, function, address, reason);
-}
-
 static bool calls_trampoline_helper(const struct function_audit *audit, const struct insn *insn)
 {
 	const char *name = insn_is_call(insn) || graph_exit_at(audit->graph, insn) == BLOCK_TAIL_CALLS
@@ -36,18 +30,19 @@ void survey_stack_of(struct survey *survey, struct function_audit *audit)
 		const uint8_t *bytes = code_at(&audit->object->code, insn->address).data;
 
 		if (insn->flow == FLOW_UNKNOWN)
-			blame(survey, function->address, insn->address, "unknown instruction");
+			survey_leave(survey, FIX_NX, function->address, insn->address, "unknown instruction");
 		else if (audit->machine->builds_trampoline(insn, bytes) ||
 			 calls_trampoline_helper(audit, insn))
-			blame(survey, function->address, insn->address,
-			      "it may build a trampoline on the stack, as for a nested function");
+			survey_leave(survey, FIX_NX, function->address, insn->address,
+				     "it may build a trampoline on the stack, as for a nested function");
 		else if (branches_to_stack(audit, insn))
-			blame(survey, function->address, insn->address, "it may branch to the stack");
+			survey_leave(survey, FIX_NX, function->address, insn->address,
+				     "it may branch to the stack");
 	}
 }
 
 void survey_settle_stack(struct survey *survey, const struct audit *audit)
 {
 	vector_for_each (hole, &audit->exploration.holes)
-		blame(survey, 0, hole->start, hole->reason);
+		survey_leave(survey, FIX_NX, 0, hole->start, hole->reason);
 }

@@ -18,8 +18,8 @@ static void read_log(struct observation *observation, const struct audit_log *lo
 	while (observation->findings_seen < log->findings.count) {
 		const struct rule *rule = log->findings.items[observation->findings_seen++].rule;
 
-		fix_for_each(fix, fixes & ~surveyed->faulty) surveyed->faulty |=
-			check_has_rule(checks[fix_check(fix)], rule) ? FIX_BIT(fix) : 0;
+		fix_for_each (fix, fixes & ~surveyed->faulty)
+			surveyed->faulty |= check_has_rule(checks[fix_check(fix)], rule) ? FIX_BIT(fix) : 0;
 	}
 	while (observation->skips_seen < log->skips.count) {
 		const struct skip *skip = &log->skips.items[observation->skips_seen++];
@@ -36,11 +36,17 @@ static void on_function(void *context, struct function_audit *audit,
 	struct survey *survey = observation->surveyor.survey;
 	const struct function *function = audit->function;
 
+	if ((survey->fixes & FIXES_WITH_CODE) && !observation->surveyor.pinned.words)
+		survey_find_pinned(&observation->surveyor, &audit->object->code);
 	observation->surveyed.audit = audit;
 	audit->graph = function_graph(function);
 	read_log(observation, audit->log);
 	vector_for_each (run, &function->runs)
 		vector_push(&survey->code, (struct owned_range){run->start, run->end, function->address});
+	observation->surveyed.is_signable = (observation->surveyed.faulty & FIX_BIT(FIX_PAC_RET)) &&
+					    survey_signing_of(&observation->surveyor, &observation->surveyed);
+	if (survey->fixes & FIX_BIT(FIX_BTI))
+		survey_pads_of(&observation->surveyor, audit);
 	survey_rows_of(&observation->surveyor, &observation->surveyed);
 	if (survey->fixes & FIX_BIT(FIX_NX))
 		survey_stack_of(survey, audit);
@@ -53,15 +59,32 @@ static void on_end(void *context, const struct audit *audit)
 
 	sorted_sort(SORTED(&survey->code));
 	survey_settle_rows(surveyor, audit);
+	survey_settle_signing(surveyor, audit);
+	if (survey->fixes & FIX_BIT(FIX_BTI))
+		survey_settle_pads(surveyor, audit);
 	if (survey->fixes & FIX_BIT(FIX_NX))
 		survey_settle_stack(survey, audit);
+}
+
+static void surveyor_deinit(struct surveyor *surveyor)
+{
+	vector_deinit(&surveyor->sites);
+	vector_deinit(&surveyor->framed);
+	map_deinit(&surveyor->signable);
+	vector_deinit(&surveyor->needs);
+	vector_deinit(&surveyor->jumps);
+	vector_deinit(&surveyor->makers);
+	address_set_deinit(&surveyor->entered);
+	address_set_deinit(&surveyor->pinned);
+	map_deinit(&surveyor->doubted_names);
+	arena_deinit(&surveyor->scratch);
 }
 
 void survey_take(struct survey *survey, const struct binary *binary, fix_set fixes)
 {
 	struct observation observation = {.surveyor.survey = survey};
 	const struct audit_observer observer = {&observation, on_function, on_end};
-	check_set needed = fixes_checks(FIX_BIT(FIX_UNWIND));
+	check_set needed = fixes_checks(FIX_BIT(FIX_UNWIND) | (fixes & FIXES_WITH_CODE));
 	struct audit_options options = {.selected = needed, .required = needed, .observer = &observer};
 	struct audit_result result;
 
@@ -69,8 +92,7 @@ void survey_take(struct survey *survey, const struct binary *binary, fix_set fix
 	audit_image(binary->image, &options, &result);
 	audit_result_deinit(&result);
 	map_deinit(&observation.surveyed.doubted_rows);
-	vector_deinit(&observation.surveyor.sites);
-	arena_deinit(&observation.surveyor.scratch);
+	surveyor_deinit(&observation.surveyor);
 }
 
 void survey_deinit(struct survey *survey)
@@ -79,5 +101,13 @@ void survey_deinit(struct survey *survey)
 	vector_deinit(&survey->unmended);
 	vector_deinit(&survey->rows);
 	vector_deinit(&survey->missing);
+	vector_deinit(&survey->signing_steps);
+	vector_deinit(&survey->signed_code);
+	vector_deinit(&survey->pads);
+	vector_deinit(&survey->rerouted);
+	vector_deinit(&survey->switches);
+	vector_deinit(&survey->renamed);
+	vector_deinit(&survey->makers);
+	vector_deinit(&survey->rehandled);
 	arena_deinit(&survey->arena);
 }

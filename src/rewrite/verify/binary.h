@@ -7,9 +7,10 @@
 #include "isa/machine.h"
 #include "isa/recognizer.h"
 
-/* The sections that hold added code. */
+/* The sections that hold added code and exception tables. */
 #define LAYOUT_CODE_SECTION ".text.elfvet"
 #define REPAIR_CODE_SECTION ".text.repair"
+#define REPAIR_EXCEPTIONS_SECTION ".gcc_except_table.repair"
 
 struct binary {
 	const struct image *image;

@@ -140,7 +140,8 @@ static void note_difference(struct comparison *comparison, uint64_t address, con
 	if (verifier->patches.count && *vector_last(&verifier->patches) == word)
 		return;
 	binary_decode(verifier->new, word, &insn);
-	if (insn.flow == FLOW_JUMP && verifier_is_new_code(verifier, insn_target(&insn))) {
+	if ((insn.flow == FLOW_JUMP && verifier_is_new_code(verifier, insn_target(&insn))) ||
+	    (verifier->survey && verifier->old->recognizer && insn.op == OP_PAD)) {
 		vector_push(&verifier->patches, word);
 		return;
 	}
@@ -166,7 +167,9 @@ static void compare_region(struct comparison *comparison, const struct region *r
 		if (memcmp(old.data + chunk, new.data + chunk, end - chunk) == 0)
 			continue;
 		for (size_t at = chunk; at < end; at++)
-			if (old.data[at] != new.data[at])
+			if (old.data[at] != new.data[at] &&
+			    !verifier_is_renamed_pointer(comparison->verifier, old, new,
+							 at - (region->address + at) % sizeof(uint64_t)))
 				note_difference(comparison, region->address + at, new.data + at);
 	}
 }

@@ -102,6 +102,16 @@ static uint64_t skip_derived_row(struct proof_run *run, const struct cfi_fde *fd
 	return MIN(MIN(derived->end, fde->end), cfi_timeline_row_end(timeline, row));
 }
 
+/* The jump of a switch never runs if the stub before it ends with a jump of its own. */
+static bool is_bypassed(const struct verifier *verifier, uint64_t address)
+{
+	const struct spread_switch *spread =
+		sorted_find(SORTED(&verifier->survey->switches), address - WORD_SIZE);
+
+	return spread && spread->scratch != REG_NONE &&
+	       sorted_find(SORTED(&verifier->patches), spread->addition);
+}
+
 static void check_all_proven(struct proof_run *run, const struct audit *audit, struct address_range range)
 {
 	const struct code *code = &audit->object.code;
@@ -117,6 +127,8 @@ static void check_all_proven(struct proof_run *run, const struct audit *audit, s
 				&run->proven,
 				(struct address_range){range.start, MIN(range.end, code_area_end(area))},
 				false);
+		} else if (is_bypassed(run->verifier, range.start)) {
+			next = range.start + WORD_SIZE;
 		} else if (survey_row_at(run->verifier->survey, range.start)) {
 			next = skip_derived_row(run, fde, range);
 		}
@@ -141,6 +153,14 @@ static void add_remaining(struct verifier *verifier, enum fix fix, uint64_t func
 			       fix_name(fix), reason);
 }
 
+static bool is_newly_signed(const struct verifier *verifier, uint64_t address)
+{
+	const struct owned_range *range = sorted_floor(SORTED(&verifier->survey->signed_code), address);
+
+	/* An exit follows the instruction that takes the frame down. */
+	return range && address <= range->end && map_find(&verifier->signed_groups, range->function);
+}
+
 static void read_findings(struct verifier *verifier, const struct audit *audit, enum fix fix)
 {
 	const struct check *check = checks[fix_check(fix)];
@@ -150,9 +170,17 @@ static void read_findings(struct verifier *verifier, const struct audit *audit, 
 			continue;
 		add_remaining(verifier, fix, finding->whole_file ? 0 : finding->function_address,
 			      finding->whole_file ? 0 : finding->address, finding->message);
-		if (fix == FIX_UNWIND && !finding->whole_file &&
-		    needs_proof(verifier, finding->address, finding->address + 1))
+		if (finding->whole_file)
+			continue;
+
+		bool is_added = verifier_is_new_code(verifier, finding->address);
+
+		if (fix == FIX_UNWIND &&
+		    (is_added || needs_proof(verifier, finding->address, finding->address + 1)))
 			verifier_fault(verifier, FAULT_UNWIND, finding->address, "%s", finding->message);
+		if (fix == FIX_PAC_RET && (is_newly_signed(verifier, finding->address) ||
+					   map_find(&verifier->signed_groups, finding->function_address)))
+			verifier_fault(verifier, FAULT_SIGNING, finding->address, "%s", finding->message);
 	}
 	if (!(verifier->verification->additions.marks & FIX_BIT(fix)))
 		return;
@@ -168,7 +196,8 @@ static void on_end(void *context, const struct audit *audit)
 
 	vector_for_each (range, &run->verifier->unproven)
 		check_all_proven(run, audit, *range);
-	fix_for_each(fix, run->verifier->audited) read_findings(run->verifier, audit, fix);
+	fix_for_each (fix, run->verifier->audited)
+		read_findings(run->verifier, audit, fix);
 }
 
 void verify_repair_by_audit(struct verifier *verifier)
@@ -177,8 +206,9 @@ void verify_repair_by_audit(struct verifier *verifier)
 	const struct audit_observer observer = {&run, on_function, on_end};
 	struct audit_result result;
 
-	verifier->audited |= verifier->verification->additions.marks |
-			     (verifier->unproven.count ? FIX_BIT(FIX_UNWIND) : 0);
+	verifier->audited |= verifier->verification->additions.marks;
+	verifier->audited |= verifier->unproven.count || verifier->code ? FIX_BIT(FIX_UNWIND) : 0;
+	verifier->audited |= verifier->signed_groups.count ? FIX_BIT(FIX_PAC_RET) : 0;
 	if (!verifier->audited)
 		return;
 

@@ -61,7 +61,7 @@ static void check_stack(struct verifier *verifier)
 			verifier_fault(verifier, FAULT_HEADER, 0, "the header for the stack has changed");
 		additions->is_stack_protected = true;
 	}
-	if (additions->is_stack_protected && verifier->survey->may_run_stack)
+	if (additions->is_stack_protected && (verifier->survey->barred & FIX_BIT(FIX_NX)))
 		verifier_fault(verifier, FAULT_MARK, 0, "the code may need an executable stack");
 }
 
@@ -126,8 +126,7 @@ static void check_marks(struct verifier *verifier, const struct segment *segment
 	uint32_t expected = note_property_bits(old, type);
 	uint32_t bits = note_property_bits(new, type);
 
-	fix_for_each(fix, possible)
-	{
+	fix_for_each (fix, possible) {
 		struct protection_mark mark = fix_mark(fix, machine);
 		bool was_in_force = (expected & mark.bits) &&
 				    (!mark.needs_header || image_find_segment(old, PT_GNU_PROPERTY));
@@ -149,4 +148,7 @@ void verify_repaired_headers(struct verifier *verifier)
 	check_stack(verifier);
 	if (added_properties(verifier))
 		check_marks(verifier, added_properties(verifier));
+	fix_for_each (fix, verifier->verification->additions.marks & verifier->survey->barred)
+		verifier_fault(verifier, FAULT_MARK, 0, "the old code cannot be shown to be ready for %s",
+			       fix_name(fix));
 }

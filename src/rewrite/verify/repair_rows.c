@@ -63,7 +63,19 @@ static bool was_to_be_mended(const struct survey *survey, uint64_t address, uint
 	if (is_within || next < survey->rows.count)
 		*end = MIN(*end,
 			   is_within ? survey->rows.items[next - 1].end : survey->rows.items[next].start);
-	return is_within;
+	return is_within && !survey->rows.items[next - 1].is_for_signing;
+}
+
+/* The jump after a new pad runs before the instruction that the pad replaced. verify_repaired_code() checks
+ * its row. */
+static bool is_jump_after_pad(const struct verifier *verifier, uint64_t start, uint64_t end)
+{
+	const struct pad_site *pad = sorted_find(SORTED(&verifier->survey->pads), start - WORD_SIZE);
+
+	return pad && pad->needs_stub && end == start + WORD_SIZE &&
+	       verifier->new->recognizer->is_idle(binary_word(verifier->new, pad->address)) &&
+	       sorted_find(SORTED(&verifier->patches), pad->address) &&
+	       sorted_find(SORTED(&verifier->patches), start);
 }
 
 static void check_mended_rows(struct entry_check *check, const struct cfi_fde *old, const struct cfi_fde *new)
@@ -84,8 +96,9 @@ static void check_mended_rows(struct entry_check *check, const struct cfi_fde *o
 
 		end = MIN(old->end, cfi_timeline_row_end(&check->old.timeline, old_row));
 		end = MIN(end, cfi_timeline_row_end(&check->new.timeline, new_row));
-		if (!was_to_be_mended(verifier->survey, address, &end) &&
-		    cfi_kept_row_equal(old_row, new_row))
+		if ((!was_to_be_mended(verifier->survey, address, &end) &&
+		     cfi_kept_row_equal(old_row, new_row)) ||
+		    is_jump_after_pad(verifier, address, end))
 			continue;
 		must_prove(verifier, address, end);
 		if (!keeps_untracked(verifier, old_row, new_row))
@@ -98,7 +111,9 @@ static void check_old_entry(struct entry_check *check, const struct cfi_fde *old
 {
 	struct verifier *verifier = check->verifier;
 
-	if (old->end != new->end || old->lsda != new->lsda ||
+	if (old->end != new->end ||
+	    (old->lsda != new->lsda &&
+	     !(verifier->code && sorted_find(SORTED(&verifier->survey->rehandled), old->start))) ||
 	    !verifier_same_cie(cfi_fde_cie(&verifier->old->table, old),
 			       cfi_fde_cie(&verifier->new->table, new)))
 		verifier_fault(verifier, FAULT_UNWIND, old->start,
@@ -132,6 +147,25 @@ static void check_added_entry(struct entry_check *check, const struct cfi_fde *f
 			verifier_fault(verifier, FAULT_UNWIND, row->start, "a rule cannot be proven");
 }
 
+/* verify_repaired_code() checks the rows. */
+static void check_stub_entry(struct entry_check *check, const struct cfi_fde *fde)
+{
+	struct verifier *verifier = check->verifier;
+	const struct cfi_table *table = &verifier->new->table;
+	uint64_t start = fde > table->fdes.items && verifier_is_new_code(verifier, fde[-1].start)
+				 ? fde[-1].end
+				 : verifier->code->address;
+	bool is_last = fde == vector_last(&table->fdes);
+
+	if (fde->start != start || fde->end % WORD_SIZE || binary_word(verifier->new, start) != 0 ||
+	    (is_last && fde->end != verifier->code->address + verifier->code->bytes.size) ||
+	    !is_plain_cie(cfi_fde_cie(table, fde)))
+		verifier_fault(verifier, FAULT_UNWIND, fde->start,
+			       "plain unwind entries do not cover the added code exactly");
+	else
+		load_new_rows(check, fde);
+}
+
 static void check_entries(struct entry_check *check)
 {
 	struct verifier *verifier = check->verifier;
@@ -143,6 +177,8 @@ static void check_entries(struct entry_check *check)
 			break;
 		if (matched < old->fdes.count && old->fdes.items[matched].start == fde->start)
 			check_old_entry(check, &old->fdes.items[matched++], fde);
+		else if (verifier_is_new_code(verifier, fde->start))
+			check_stub_entry(check, fde);
 		else
 			check_added_entry(check, fde);
 	}
@@ -175,12 +211,11 @@ void verify_repaired_tables(struct verifier *verifier)
 	check_entries(&check);
 	unwinding_deinit(&check.old);
 	unwinding_deinit(&check.new);
-	if (verifier->code)
-		verifier_fault(verifier, FAULT_HEADER, verifier->code->address, "code was added");
-	if (additions->mended_entries && binary_registered_table(verifier->old) &&
+	if ((additions->mended_entries || verifier->code) && binary_registered_table(verifier->old) &&
 	    !verifier_cleared_table(verifier).size)
 		verifier_fault(verifier, FAULT_UNWIND, 0,
 			       "the program still hands its old table to the unwinder");
 	if (!verifier->verification->faults.count)
-		verifier_check_lookup(verifier, additions->mended_entries || additions->added_entries);
+		verifier_check_lookup(verifier, additions->mended_entries || additions->added_entries ||
+							verifier->code);
 }

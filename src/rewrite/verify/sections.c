@@ -20,13 +20,20 @@ static Elf64_Sym symbol_at(struct span table, size_t offset)
 	return symbol;
 }
 
-bool verifier_same_symbols(const struct verifier *verifier, struct span old, struct span new)
+bool verifier_same_symbols(const struct verifier *verifier, struct span old, struct span new,
+			   bool are_dynamic)
 {
 	if (new.size < old.size)
 		return false;
 	for (size_t at = 0; at + sizeof(Elf64_Sym) <= old.size; at += sizeof(Elf64_Sym)) {
 		Elf64_Sym symbol = symbol_at(old, at);
+		uint64_t name = verifier_new_name(verifier, le64toh(symbol.st_value));
 
+		if (are_dynamic && name != le64toh(symbol.st_value) &&
+		    ELF64_ST_TYPE(symbol.st_info) != STT_TLS) {
+			symbol.st_value = htole64(name);
+			symbol.st_size = htole64(2 * WORD_SIZE);
+		}
 		symbol.st_value = htole64(le64toh(symbol.st_value) +
 					  verifier_section_shift(verifier, le16toh(symbol.st_shndx)));
 		if (memcmp(&symbol, new.data + at, sizeof symbol) != 0)
@@ -41,6 +48,8 @@ static bool is_retired(const struct section *old, const struct section *new)
 	return string_starts_with(new->name, old->name) &&
 	       strcmp(new->name + strlen(old->name), ".old") == 0 &&
 	       (string_starts_with(old->name, ".eh_frame") || strcmp(old->name, ".sframe") == 0 ||
+		strcmp(old->name, REPAIR_CODE_SECTION) == 0 ||
+		strcmp(old->name, REPAIR_EXCEPTIONS_SECTION) == 0 ||
 		strcmp(old->name, NOTE_GNU_PROPERTY_SECTION_NAME) == 0);
 }
 
@@ -73,7 +82,16 @@ static bool has_same_bytes(const struct verifier *verifier, const struct section
 			   const struct section *new)
 {
 	if (old->header.sh_type == SHT_SYMTAB || old->header.sh_type == SHT_DYNSYM)
-		return verifier_same_symbols(verifier, old->bytes, new->bytes);
+		return verifier_same_symbols(verifier, old->bytes, new->bytes,
+					     old->header.sh_type == SHT_DYNSYM);
+	if (old->header.sh_type == SHT_RELA && old->bytes.size % sizeof(uint64_t) == 0 &&
+	    new->bytes.size == old->bytes.size) {
+		for (size_t at = 0; at < old->bytes.size; at += sizeof(uint64_t))
+			if (memcmp(old->bytes.data + at, new->bytes.data + at, sizeof(uint64_t)) != 0 &&
+			    !verifier_is_renamed_pointer(verifier, old->bytes, new->bytes, at))
+				return false;
+		return true;
+	}
 	return spans_equal(old->bytes, span_slice(new->bytes, 0, old->bytes.size));
 }
 

@@ -84,6 +84,7 @@ static const char *operands_of(uint8_t opcode)
 		[DW_CFA_offset_extended_sf] = "nn", [DW_CFA_def_cfa_sf] = "nn",
 		[DW_CFA_val_offset_sf] = "nn",      [DW_CFA_val_expression] = "ne",
 		[CFI_NEGATE_RA_STATE] = "",         [DW_CFA_GNU_args_size] = "n",
+		[DW_CFA_remember_state] = "",       [DW_CFA_restore_state] = "",
 	};
 
 	if (opcode >= DW_CFA_advance_loc)

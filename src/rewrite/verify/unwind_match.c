@@ -65,6 +65,11 @@ static struct unwind_state state_at(struct unwinding_cache *cache, const struct 
 	};
 }
 
+struct unwind_state unwind_state_at(struct unwinding_cache *cache, uint64_t address)
+{
+	return state_at(cache, NULL, address);
+}
+
 static bool same_handler(const struct unwind_state *old, const struct unwind_state *new)
 {
 	if (!old->fde->lsda != !new->fde->lsda || !old->site != !new->site)

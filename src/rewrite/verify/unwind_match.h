@@ -34,6 +34,8 @@ enum unwind_match {
 void unwind_matcher_init(struct unwind_matcher *matcher, const struct verifier *verifier);
 void unwind_matcher_deinit(struct unwind_matcher *matcher);
 
+struct unwind_state unwind_state_at(struct unwinding_cache *cache, uint64_t address);
+
 enum unwind_match unwind_match_at(struct unwind_matcher *matcher, uint64_t old_address, uint64_t new_address);
 /* Records the fault, unless `match` is UNWIND_SAME. */
 bool unwind_match_require(struct verifier *verifier, enum unwind_match match, uint64_t old_address,

@@ -1,6 +1,7 @@
 /* What the parts of the verifier share. For use inside this folder. */
 #pragma once
 
+#include "base/map.h"
 #include "rewrite/verify/verify.h"
 
 struct verifier {
@@ -14,11 +15,17 @@ struct verifier {
 	uint64_t old_end;          /* all that was added lies above */
 	const struct region *code; /* the added executable segment, or NULL */
 
+	/* From verify_renamed_functions(): for each such function, the pad that now stands for it. */
+	struct map new_names;
+
 	/* From verify_contents(): the words of old executable segments that differ. */
 	VECTOR(uint64_t) patches;
 
 	/* From verify_repaired_tables(): the code whose rows the audit must prove, by address. */
 	VECTOR(struct address_range) unproven;
+
+	/* From verify_repaired_code(): how many signing steps each group has got. */
+	struct map signed_groups;
 };
 
 /* Always false. */
@@ -27,6 +34,7 @@ bool verifier_fault(struct verifier *verifier, enum rewrite_fault_kind kind, uin
 
 /* In this order; each relies on those before it having found no fault. */
 void verify_segments(struct verifier *verifier);
+void verify_renamed_functions(struct verifier *verifier); /* only for a repair */
 void verify_sections(struct verifier *verifier);
 void verify_contents(struct verifier *verifier);
 /* Then, for a layout: */
@@ -35,18 +43,25 @@ void verify_code(struct verifier *verifier);
 /* Or for a repair: */
 void verify_repaired_headers(struct verifier *verifier);
 void verify_repaired_tables(struct verifier *verifier);
+void verify_repaired_code(struct verifier *verifier);
 void verify_repair_by_audit(struct verifier *verifier);
 
 /* Whether verify_repaired_headers() checks this program header of either file. */
 bool verifier_is_repaired_segment(const struct verifier *verifier, const struct image *image,
 				  const struct segment *segment);
+/* What a pointer to `address` must have become. */
+uint64_t verifier_new_name(const struct verifier *verifier, uint64_t address);
+/* Whether the eight bytes at `offset` of these two are a pointer, and its new name. */
+bool verifier_is_renamed_pointer(const struct verifier *verifier, struct span old, struct span new,
+				 size_t offset);
 /* The bytes of the new file that held .eh_frame, if a repair has rightly cleared them; else none. */
 struct span verifier_cleared_table(const struct verifier *verifier);
 
 /* How far section number `index` of the old file has moved in memory. */
 uint64_t verifier_section_shift(const struct verifier *verifier, size_t index);
-/* Whether `new` starts with the symbols of `old`, changed only where their sections moved. */
-bool verifier_same_symbols(const struct verifier *verifier, struct span old, struct span new);
+/* Whether `new` starts with the symbols of `old`, changed only by moved sections and new names. */
+bool verifier_same_symbols(const struct verifier *verifier, struct span old, struct span new,
+			   bool are_dynamic);
 bool verifier_same_cie(const struct cfi_cie *old, const struct cfi_cie *new);
 /* Whether two entries, under the same CIE, are written alike. */
 bool verifier_same_program(const struct verifier *verifier, const struct cfi_fde *old,

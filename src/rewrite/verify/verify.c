@@ -6,7 +6,7 @@ const char *rewrite_fault_kind_name(enum rewrite_fault_kind kind)
 		[FAULT_HEADER] = "header", [FAULT_BYTES] = "bytes",
 		[FAULT_PATCH] = "patch",   [FAULT_INSTRUCTION] = "instruction",
 		[FAULT_UNWIND] = "unwind", [FAULT_LANDING_PAD] = "landing-pad",
-		[FAULT_MARK] = "mark",
+		[FAULT_MARK] = "mark",     [FAULT_SIGNING] = "signing",
 	};
 
 	return names[kind];
@@ -47,6 +47,8 @@ static void run_steps(struct verifier *verifier, struct span new_bytes, verifier
 	verifier->new = NULL;
 	vector_deinit(&verifier->patches);
 	vector_deinit(&verifier->unproven);
+	map_deinit(&verifier->new_names);
+	map_deinit(&verifier->signed_groups);
 	binary_close(&new);
 	image_close(&image);
 }
@@ -64,13 +66,9 @@ void verify_repair(struct verification *verification, const struct survey *surve
 		   fix_set audited)
 {
 	static verifier_step *const steps[] = {
-		verify_segments,
-		verify_sections,
-		verify_contents,
-		verify_repaired_headers,
-		verify_repaired_tables,
-		verify_repair_by_audit,
-		NULL,
+		verify_segments,      verify_renamed_functions, verify_sections,
+		verify_contents,      verify_repaired_headers,  verify_repaired_tables,
+		verify_repaired_code, verify_repair_by_audit,   NULL,
 	};
 	struct verifier verifier = {
 		.verification = verification, .old = survey->binary, .survey = survey, .audited = audited};
@@ -96,7 +94,7 @@ void verify_rewrite(struct verification *verification, const struct binary *old,
 			return;
 		verification_deinit(verification);
 	}
-	survey_take(&survey, old, VERIFIED_FIXES);
+	survey_take(&survey, old, verified_fixes(old));
 	verify_repair(verification, &survey, new_bytes, 0);
 }
 

@@ -14,6 +14,7 @@ enum rewrite_fault_kind {
 	FAULT_UNWIND,
 	FAULT_LANDING_PAD,
 	FAULT_MARK,
+	FAULT_SIGNING,
 };
 
 struct rewrite_fault {
@@ -26,6 +27,9 @@ struct rewrite_fault {
 struct additions {
 	size_t added_entries;
 	size_t mended_entries;
+	size_t signed_functions; /* those that share code count as one */
+	size_t pads;
+	size_t rerouted_jumps;
 	bool is_stack_protected;
 	fix_set marks;
 };
@@ -44,7 +48,10 @@ struct verification {
 };
 
 /* A survey for these serves to verify any repair. */
-#define VERIFIED_FIXES FIX_BIT(FIX_NX)
+static inline fix_set verified_fixes(const struct binary *old)
+{
+	return fixes_of_machine(old->machine) & (FIX_BIT(FIX_NX) | FIXES_WITH_CODE);
+}
 
 /* In each of these, whatever is wrong with the new file is a fault, even that it is no ELF file. */
 void verify_layout(struct verification *verification, const struct binary *old, struct span new_bytes);
@@ -55,5 +62,5 @@ void verify_repair(struct verification *verification, const struct survey *surve
 void verify_rewrite(struct verification *verification, const struct binary *old, struct span new_bytes);
 void verification_deinit(struct verification *verification);
 
-/* "header", "bytes", "patch", "instruction", "unwind", "landing-pad" or "mark". */
+/* "header", "bytes", "patch", "instruction", "unwind", "landing-pad", "mark" or "signing". */
 const char *rewrite_fault_kind_name(enum rewrite_fault_kind kind);

@@ -38,7 +38,7 @@ int main(int argc, char **argv)
 	if (unchanged.faults.count)
 		return 2;
 	if (unchanged.is_repair)
-		survey_take(&survey, &old, VERIFIED_FIXES);
+		survey_take(&survey, &old, verified_fixes(&old));
 
 	AUTO_FREE uint8_t *bytes = memory_copy(new_file.bytes.data, new_file.bytes.size);
 	size_t first = 8 * strtoul(argv[3], NULL, 0);

@@ -11,6 +11,7 @@ enum {
 	TYPE_PREFIX_SIZE = 8,
 	FUNCTION_ALIGNMENT = 16,
 	GAPS_AHEAD = 8,
+	LEADING_INSNS = 8,
 	LARGEST_FIXED_LIBRARY = 1 << 20,
 	/* Bounds the decoding that turns out to be in vain, in one gap. */
 	WASTE_PER_BYTE = 4,
@@ -136,8 +137,29 @@ static bool calls_only_code(const struct explorer *explorer, const struct functi
 	return true;
 }
 
+/* Zeros can be an instruction, but none that a function has. Haskell's tables before its code hold many. */
+static bool runs_into_zeros(const struct code *code, uint64_t address)
+{
+	static const uint8_t zeros[sizeof(uint32_t)];
+
+	for (unsigned i = 0; i < LEADING_INSNS; i++) {
+		struct insn_outline insn = code_outline(code, address);
+
+		if (insn.flow != FLOW_NEXT && insn.flow != FLOW_BRANCH)
+			return false;
+		if (insn.length <= sizeof zeros &&
+		    memcmp(code_at(code, address).data, zeros, insn.length) == 0)
+			return true;
+		address += insn.length;
+	}
+	return false;
+}
+
 static bool try_function(struct sweep *sweep, uint64_t address)
 {
+	if (runs_into_zeros(sweep->program->code, address))
+		return false;
+
 	struct frame_claim claim = claimed_frame(&sweep->claims, address);
 
 	/* What holds in the middle of a function is not known. At its start, the table may be wrong. */

@@ -73,13 +73,14 @@ static void offer_label(struct tracer *tracer, const struct open_jump *jump, str
 		return;
 	}
 	/* A jump that has a table, or may be a tail call, gets only the labels that nothing else explains. */
-	if (((jump->has_table || !stays_in_function(jump)) && is_explained) ||
-	    tracer_claim_misfits(tracer, &edge))
+	if ((jump->has_table || !stays_in_function(jump)) && is_explained)
+		return;
+	if ((!tracer->extent.covering && !stays_in_function(jump)) || tracer_claim_misfits(tracer, &edge))
 		return;
 	if (!tracer->extent.covering) {
 		unsigned pad = code_pad_at(tracer->program->code, label.address);
 
-		if (!stays_in_function(jump) || (pad && !(pad & LANDS_JUMP)))
+		if (pad && !(pad & LANDS_JUMP))
 			return;
 		label.is_certain = false;
 	}

@@ -1,0 +1,15 @@
+# As in Haskell, a table lies before code that nothing declares. Its bytes decode to a frame of 19 KB.
+# note: ibt/absent
+# unchecked: neither a function nor proven data
+	.text
+	.globl first
+	.type first, @function
+first:
+	ret
+	.size first, . - first
+
+	.balign 16
+	.long 0x1e
+	.byte 0x00, 0xd8, 0xc8, 0x00, 0x4c, 0x00
+	call first
+	ud2

@@ -47,8 +47,8 @@ for standard input.
 	Done, and nothing above a note. With *--fail-on error*, warnings pass too.
 
 *1*
-	Findings, differences, an address with no row, an unsupported GPU, or a
-	failed verification.
+	Findings, differences, an address with no row, an unsupported GPU, a file
+	that *gpu slim* had to copy whole, or a failed verification.
 
 *2*
 	Bad usage, or an input could not be read. The other inputs are still

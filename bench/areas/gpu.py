@@ -1,4 +1,4 @@
-"""The gpu commands on Debian's rocRAND and rocSPARSE: their answers, and their cost beside LLVM's tools."""
+"""The gpu commands on Debian's ROCm libraries: their answers, and their cost beside LLVM's tools."""
 
 import hashlib
 import json
@@ -7,9 +7,10 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from bench.measure import ELFVET, WORK, Cost, corpus, measure, print_table
+from bench.measure import ELFVET, WORK, Cost, corpus, measure, measure_once, print_table, with_range
 
 SCRATCH = WORK / "gpu"
+ROCBLAS_TARGETS = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030 gfx1100 gfx1101 gfx1102".split()
 
 # llvm-objdump writes beside the file that it is given, so it gets a link in the scratch folder.
 EXTRACT_AND_READ = """
@@ -50,6 +51,29 @@ def comparison(task: str, ours: Cost, theirs: Cost) -> list[str]:
     return [task, describe(ours), describe(theirs), f"{theirs.cpu_seconds / ours.cpu_seconds:.0f}x"]
 
 
+def slim_rocblas() -> None:
+    """Slims the unpacked package for each GPU, and asks `supports` about the copy."""
+    root, copy = SCRATCH / "rocblas", SCRATCH / "copy"
+    package = corpus("librocblas0:amd64") / "debs/librocblas0_amd64.deb"
+    subprocess.run(["dpkg-deb", "-x", package, root], check=True)
+    rows = []
+    for target in ROCBLAS_TARGETS:
+        command: list[str | Path] = [ELFVET, "gpu", "slim", root, "--arch", target, "-o", copy]
+        report = json.loads(subprocess.check_output([*command, "--format", "json"]))
+        status = subprocess.call([ELFVET, "gpu", "supports", copy, "--arch", target],
+                                 stdout=subprocess.DEVNULL)
+        seconds = []
+        for _ in range(3):
+            shutil.rmtree(copy)
+            seconds.append(measure_once(command, (0,)).cpu_seconds)
+        shutil.rmtree(copy)
+        rows.append([target, f"{report['new_size'] / 1e6:,.0f} MB",
+                     f"{report['new_size'] / report['old_size']:.1%}", "passes" if status == 0 else "fails",
+                     with_range(seconds)])
+    print_table("rocBLAS slimmed to one GPU",
+                ["GPU", "Size", "Of the whole", "supports", "CPU seconds"], rows)
+
+
 def main() -> None:
     folder = corpus("gpu") / "amd64/usr/lib/x86_64-linux-gnu"
     rand, sparse = folder / "librocrand.so.1", folder / "librocsparse.so.0"
@@ -67,4 +91,5 @@ def main() -> None:
     sizes = f"{sparse.stat().st_size / 1e6:,.0f} MB to {slimmed.stat().st_size / 1e6:,.0f} MB"
     print_table("rocSPARSE: CPU time and peak memory", ["Task", "elfvet", "LLVM 22", "Ratio"],
                 [listing, table, [f"Slim to gfx90a: {sizes}", describe(slimming), "", ""]])
+    slim_rocblas()
     shutil.rmtree(SCRATCH)

@@ -16,6 +16,20 @@ static void unmap(void *resource)
 	memory_free(bytes);
 }
 
+static bool map_part(struct mapping *mapping, int descriptor, uint64_t offset, size_t size,
+		     struct error *error)
+{
+	if (size == 0)
+		return true;
+
+	void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, (off_t)offset);
+
+	if (data == MAP_FAILED)
+		return error_set(error, "cannot map the file: %m");
+	mapping->bytes = (struct span){data, size};
+	return true;
+}
+
 static bool map_descriptor(struct mapping *mapping, int descriptor, struct error *error)
 {
 	struct stat status;
@@ -25,15 +39,7 @@ static bool map_descriptor(struct mapping *mapping, int descriptor, struct error
 	if (!S_ISREG(status.st_mode))
 		return error_set(error, S_ISDIR(status.st_mode) ? "is a directory" : "not a regular file");
 	mapping->mode = status.st_mode & ACCESSPERMS;
-	if (status.st_size == 0)
-		return true;
-
-	void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-
-	if (data == MAP_FAILED)
-		return error_set(error, "cannot map the file: %m");
-	mapping->bytes = (struct span){data, (size_t)status.st_size};
-	return true;
+	return map_part(mapping, descriptor, 0, (size_t)status.st_size, error);
 }
 
 bool mapping_open(struct mapping *mapping, const char *path, struct error *error)
@@ -49,6 +55,21 @@ bool mapping_open(struct mapping *mapping, const char *path, struct error *error
 
 	if (descriptor >= 0)
 		close(descriptor);
+	*held = mapping->bytes;
+	if (!mapped)
+		mapping_close(mapping);
+	return mapped;
+}
+
+bool mapping_open_part(struct mapping *mapping, int descriptor, uint64_t offset, size_t size,
+		       struct error *error)
+{
+	struct span *held = memory_zeroed(1, sizeof *held);
+
+	*mapping = (struct mapping){.hold = memory_hold(held, unmap)};
+
+	bool mapped = map_part(mapping, descriptor, offset, size, error);
+
 	*held = mapping->bytes;
 	if (!mapped)
 		mapping_close(mapping);

@@ -11,6 +11,9 @@ struct mapping {
 };
 
 bool mapping_open(struct mapping *mapping, const char *path, struct error *error);
+/* Maps part of an open file, which must hold it. `offset` is a multiple of the page size. */
+bool mapping_open_part(struct mapping *mapping, int descriptor, uint64_t offset, size_t size,
+		       struct error *error);
 /* Safe on a zeroed mapping, and after a failed open. */
 void mapping_close(struct mapping *mapping);
 

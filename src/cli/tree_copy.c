@@ -25,6 +25,7 @@ struct copy {
 	const char *to;
 	const char *draft; /* where it is made */
 	tree_file_fn *write_file;
+	tree_link_fn *keeps_link;
 	void *context;
 };
 
@@ -63,6 +64,8 @@ static bool copy_entry(const struct copy *copy, const FTSENT *entry)
 	case FTS_F:
 		return copy->write_file(copy->context, entry->fts_path, to, shown);
 	case FTS_SL:
+		if (copy->keeps_link && !copy->keeps_link(copy->context, entry->fts_path))
+			return true;
 		return copy_link(entry->fts_path, to, shown);
 	case FTS_DEFAULT:
 		cli_warn("%s: not copied, since it is a device, a pipe or a socket", entry->fts_path);
@@ -126,7 +129,8 @@ static bool is_new_or_empty(const char *path)
 	return count <= 2; /* . and .. */
 }
 
-bool tree_copy(const char *from, const char *to, tree_file_fn *write_file, void *context)
+bool tree_copy(const char *from, const char *to, tree_file_fn *write_file, tree_link_fn *keeps_link,
+	       void *context)
 {
 	AUTO_FREE char *scratch = memory_string(to);
 	AUTO_FREE char *real_from = path_resolve(from);
@@ -147,6 +151,6 @@ bool tree_copy(const char *from, const char *to, tree_file_fn *write_file, void 
 	AUTO_FREE struct hold *hold __attribute__((unused)) = memory_hold(workspace, remove_tree);
 	AUTO_FREE char *draft = memory_format("%s/copy", workspace);
 
-	return copy_entries(&(struct copy){from, to, draft, write_file, context}) &&
+	return copy_entries(&(struct copy){from, to, draft, write_file, keeps_link, context}) &&
 	       (rename(draft, to) == 0 || fail_at(to, "cannot write: "));
 }

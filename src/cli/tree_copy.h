@@ -9,5 +9,9 @@
 /* Writes the file `to`. `shown` is the path that it will have in the end. False ends the copy. */
 typedef bool tree_file_fn(void *context, const char *from, const char *to, const char *shown);
 
-/* `to` must lie outside `from`, and be new or empty. */
-bool tree_copy(const char *from, const char *to, tree_file_fn *write_file, void *context);
+/* Whether the symbolic link at `from` is copied. */
+typedef bool tree_link_fn(void *context, const char *from);
+
+/* `to` must lie outside `from`, and be new or empty. With NULL for `keeps_link`, every link is copied. */
+bool tree_copy(const char *from, const char *to, tree_file_fn *write_file, tree_link_fn *keeps_link,
+	       void *context);

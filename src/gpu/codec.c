@@ -21,6 +21,13 @@ static bool damaged(const char *cause, struct error *error)
 	return error_set(error, "the compressed data is damaged: %s", cause ? cause : "it ends early");
 }
 
+static bool zstd_failed(size_t status, struct error *error)
+{
+	if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+		memory_exhausted();
+	return damaged(ZSTD_getErrorName(status), error);
+}
+
 static bool expands_less(const struct gpu_compression *compression, struct error *error)
 {
 	return error_set(
@@ -63,6 +70,8 @@ static struct inflation run_zlib(struct span stream, uint8_t *out, size_t size, 
 	struct inflation result = {status, zlib.msg, zlib.total_in, zlib.total_out};
 
 	inflateEnd(&zlib);
+	if (status == Z_MEM_ERROR)
+		memory_exhausted();
 	return result;
 }
 
@@ -94,7 +103,7 @@ static bool zstd_head(const struct gpu_compression *compression, ZSTD_outBuffer 
 
 	ZSTD_freeDCtx(context);
 	if (ZSTD_isError(status))
-		return damaged(ZSTD_getErrorName(status), error);
+		return zstd_failed(status, error);
 	return out->pos == out->size || expands_less(compression, error);
 }
 
@@ -126,7 +135,7 @@ bool codec_decompress(const struct gpu_compression *compression, uint8_t *out, s
 	if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall)
 		return expands_more(compression, error);
 	if (ZSTD_isError(size))
-		return damaged(ZSTD_getErrorName(size), error);
+		return zstd_failed(size, error);
 	return size == compression->raw_size || expands_less(compression, error);
 }
 
@@ -140,7 +149,7 @@ bool codec_trim_stream(struct gpu_compression *compression, struct error *error)
 	size_t size = ZSTD_findFrameCompressedSize(stream->data, stream->size);
 
 	if (ZSTD_isError(size))
-		return damaged(ZSTD_getErrorName(size), error);
+		return zstd_failed(size, error);
 	stream->size = size;
 	return true;
 }

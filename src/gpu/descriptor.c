@@ -6,6 +6,7 @@
 enum {
 	AT_LDS = 0,
 	AT_SCRATCH = 4,
+	AT_CODE_OFFSET = 16,
 	AT_RESOURCES = 48,
 	AT_PROPERTIES = 56,
 	AT_SCRATCH_V2 = 60,
@@ -59,12 +60,15 @@ bool gpu_descriptor_read(struct gpu_descriptor *descriptor, const struct image *
 	uint32_t sgpr_blocks = ((resources & RESOURCES_SGPR_BLOCKS) >> RESOURCES_SGPR_SHIFT) + 1;
 
 	*descriptor = (struct gpu_descriptor){
+		.entry = address + load_unsigned(bytes.data + AT_CODE_OFFSET, sizeof(uint64_t), false),
 		.lds = word_at(bytes, is_v2 ? AT_LDS_V2 : AT_LDS),
 		.scratch = word_at(bytes, is_v2 ? AT_SCRATCH_V2 : AT_SCRATCH),
 		.wave_size = wave_size,
 		.vgprs = ((resources & RESOURCES_VGPR_BLOCKS) + 1) * vgpr_block,
 		.sgprs = design->generation < 10 ? sgpr_blocks * SGPR_BLOCK : 0,
-		.spans_two_units = design->pairs_units && resources & RESOURCES_WGP_MODE,
+		/* gfx13 does not record the mode, so it gets the compiler's default. */
+		.spans_two_units =
+			design->pairs_units && (design->generation >= 13 || resources & RESOURCES_WGP_MODE),
 	};
 	return true;
 }

@@ -13,6 +13,7 @@ enum {
 };
 
 struct gpu_descriptor {
+	uint64_t entry; /* the address of the code; of no use in a relocatable object */
 	uint32_t lds;
 	uint32_t scratch;
 	uint32_t wave_size;

@@ -28,8 +28,32 @@ static int by_name_and_target(const void *left_item, const void *right_item)
 					     : compare_u64(left->bundle, right->bundle);
 }
 
+/* Adds a hash to a sum, unless the sum has it: it does not matter how many copies are alike. */
+static void add_once(uint64_t *sum, uint64_t hash, struct map *added)
+{
+	if (!map_find(added, hash))
+		*sum += hash;
+	map_insert(added, hash);
+}
+
+static struct gpu_fingerprint merge_fingerprints(struct kernel_list copies)
+{
+	struct gpu_fingerprint merged = {0};
+	struct map owns = {0};
+	struct map callees = {0};
+
+	for (size_t i = 0; i < copies.count; i++) {
+		add_once(&merged.own, copies.items[i].fingerprint.own, &owns);
+		add_once(&merged.callees, copies.items[i].fingerprint.callees, &callees);
+	}
+	map_deinit(&owns);
+	map_deinit(&callees);
+	return merged;
+}
+
 static void keep_worst(struct gpu_kernel *kept, const struct gpu_kernel *copy)
 {
+	kept->code_size = MAX(kept->code_size, copy->code_size);
 	kept->vgprs = MAX(kept->vgprs, copy->vgprs);
 	kept->agprs = MAX(kept->agprs, copy->agprs);
 	kept->sgprs = MAX(kept->sgprs, copy->sgprs);
@@ -49,16 +73,22 @@ static struct kernel_list merge_copies(struct gpu_kernel_table *table, size_t fi
 		return (struct kernel_list){0};
 
 	struct gpu_kernel *kernels = &table->kernels.items[first];
-	size_t last = 0;
+	size_t count = end - first;
+	size_t kept = 0;
 
-	qsort(kernels, end - first, sizeof *kernels, by_name_and_target);
-	for (size_t i = 1; i < end - first; i++) {
-		if (kernels[i].name == kernels[last].name && kernels[i].target == kernels[last].target)
-			keep_worst(&kernels[last], &kernels[i]);
-		else
-			kernels[++last] = kernels[i];
+	qsort(kernels, count, sizeof *kernels, by_name_and_target);
+	for (size_t start = 0, next = 1; start < count; start = next++) {
+		struct gpu_kernel merged = kernels[start];
+
+		while (next < count && kernels[next].name == merged.name &&
+		       kernels[next].target == merged.target)
+			keep_worst(&merged, &kernels[next++]);
+		if (next - start > 1)
+			merged.fingerprint =
+				merge_fingerprints((struct kernel_list){&kernels[start], next - start});
+		kernels[kept++] = merged;
 	}
-	return (struct kernel_list){kernels, last + 1};
+	return (struct kernel_list){kernels, kept};
 }
 
 static bool are_compatible(const struct gpu_target *left, const struct gpu_target *right)
@@ -118,7 +148,8 @@ static void compare_pair(struct gpu_diff *diff, const struct gpu_kernel *old, co
 	} else if (is_worse(old, new)) {
 		change.kind = GPU_BETTER;
 	} else if (old->vgprs == new->vgprs && old->agprs == new->agprs && old->sgprs == new->sgprs &&
-		   old->lds == new->lds) {
+		   old->lds == new->lds && old->fingerprint.own == new->fingerprint.own &&
+		   old->fingerprint.callees == new->fingerprint.callees) {
 		diff->unchanged++;
 		return;
 	}

@@ -8,7 +8,7 @@ enum gpu_change_kind {
 	GPU_REMOVED,
 	GPU_WORSE,   /* lower occupancy, more spills or more scratch */
 	GPU_BETTER,  /* the reverse, and worse in nothing */
-	GPU_CHANGED, /* only in registers or LDS */
+	GPU_CHANGED, /* only in registers, LDS or instructions */
 	GPU_ADDED,
 	GPU_CHANGE_KINDS,
 };

@@ -26,7 +26,7 @@ bool file_add_entry(struct gpu_file *file, struct span id, uint64_t offset, uint
 	struct gpu_bundle *bundle = vector_last(&file->bundles);
 	struct gpu_entry entry = {.offset = offset, .size = size};
 
-	if (bundle->entries.count == GPU_MOST_ENTRIES)
+	if (bundle->entries.count == GPU_MOST_ENTRIES && bundle->container != GPU_EMBEDDED)
 		return error_set(error, "more than %d entries", GPU_MOST_ENTRIES);
 	if (id.size == 0 || id.size > GPU_LONGEST_ID || memchr(id.data, 0, id.size))
 		return error_set(error, "an entry's id is empty, holds a NUL or is longer than %d bytes",
@@ -119,7 +119,7 @@ bool gpu_file_open(struct gpu_file *file, struct span bytes, struct error *error
 		return read_elf(file, error);
 	if (is_container(bytes))
 		return read_containers(file, bytes, error);
-	return !is_coff(bytes) || read_coff(file, error);
+	return !is_coff(bytes) || (read_coff(file, error) && read_embedded(file, NULL, error));
 }
 
 void gpu_file_close(struct gpu_file *file)
@@ -147,4 +147,10 @@ size_t gpu_file_count_selected(const struct gpu_file *file, const struct gpu_tar
 	vector_for_each (bundle, &file->bundles)
 		count += gpu_bundle_count_selected(bundle, devices);
 	return count;
+}
+
+size_t gpu_file_count_unselected(const struct gpu_file *file, const struct gpu_targets *devices)
+{
+	return gpu_file_count_selected(file, &(struct gpu_targets){0}) -
+	       gpu_file_count_selected(file, devices);
 }

@@ -10,7 +10,7 @@
 
 /* Limits, far above what real files need. */
 enum {
-	GPU_MOST_ENTRIES = 1024, /* in a bundle */
+	GPU_MOST_ENTRIES = 1024, /* in a bundle, but for an embedded one */
 	GPU_LONGEST_ID = 255,
 	GPU_MOST_TARGETS = 1024, /* in a file */
 };
@@ -21,6 +21,7 @@ enum gpu_container {
 	GPU_OFFLOAD_BINARIES, /* neighbours count as one bundle until a target comes again */
 	GPU_SECTIONS,         /* relocatable device code: a section for each entry */
 	GPU_CODE_OBJECT,      /* the whole file is the one entry */
+	GPU_EMBEDDED,         /* all the code objects that lie in a host as plain data; it is the last */
 };
 
 enum gpu_method {
@@ -79,3 +80,5 @@ static inline bool gpu_entry_selected(const struct gpu_entry *entry, const struc
 
 size_t gpu_bundle_count_selected(const struct gpu_bundle *bundle, const struct gpu_targets *devices);
 size_t gpu_file_count_selected(const struct gpu_file *file, const struct gpu_targets *devices);
+/* The entries for other devices. */
+size_t gpu_file_count_unselected(const struct gpu_file *file, const struct gpu_targets *devices);

@@ -6,7 +6,6 @@
 #include "gpu/descriptor.h"
 
 enum {
-	WORD_SIZE = 4,
 	WIDE_WAVE = 64,
 };
 
@@ -66,12 +65,32 @@ static void add_range(struct gpu_functions *functions, const struct map *wave_si
 		current.code.size = symbol->address - current.address;
 		if (current.code.size)
 			vector_push(&functions->by_address, current);
-		current = (struct gpu_function){start, symbol->name, rest,
-						wave_size ? *wave_size : usual_wave_size, wave_size != NULL};
+		current = (struct gpu_function){
+			.address = start,
+			.name = symbol->name,
+			.code = rest,
+			.wave_size = wave_size ? *wave_size : usual_wave_size,
+			.is_kernel = wave_size != NULL,
+			.has_symbol = true,
+			.size = symbol->size - MIN(symbol->size, start - symbol->address),
+		};
 		previous = symbol->address;
 	}
 	if (current.code.size)
 		vector_push(&functions->by_address, current);
+}
+
+/* A small file could otherwise claim any amount of code. */
+static bool code_overlaps(const struct image *image)
+{
+	uint64_t in_sections = 0;
+	uint64_t in_regions = 0;
+
+	vector_for_each (section, &image->sections)
+		in_sections += section->header.sh_flags & SHF_EXECINSTR ? section->bytes.size : 0;
+	vector_for_each (region, &image->regions)
+		in_regions += region->executable ? region->bytes.size : 0;
+	return MAX(in_sections, in_regions) > image->bytes.size;
 }
 
 bool gpu_functions_load(struct gpu_functions *functions, const struct gpu_code *code, struct error *error)
@@ -82,6 +101,8 @@ bool gpu_functions_load(struct gpu_functions *functions, const struct gpu_code *
 	*functions = (struct gpu_functions){.target = &code->entry->target};
 	if (!image_open(&functions->image, code->bytes, error))
 		return false;
+	if (code_overlaps(image))
+		return error_set(error, "damaged: its sections or segments of code overlap");
 	symbols_load(&functions->symbols, image);
 
 	unsigned wave_size = find_wave_sizes(functions, &wave_sizes);
@@ -90,12 +111,16 @@ bool gpu_functions_load(struct gpu_functions *functions, const struct gpu_code *
 		if (section->header.sh_flags & SHF_EXECINSTR)
 			add_range(functions, &wave_sizes,
 				  (struct gpu_function){section->header.sh_addr, section->name,
-							section->bytes, wave_size, false});
+							section->bytes, .wave_size = wave_size});
 	vector_for_each (region, &image->regions)
 		if (region->executable && image->sections.count == 0)
 			add_range(functions, &wave_sizes,
 				  (struct gpu_function){region->address, "code segment", region->bytes,
-							wave_size, false});
+							.wave_size = wave_size});
+	sorted_sort(SORTED(&functions->by_address));
+	vector_for_each (function, &functions->by_address)
+		if (function->size == 0 || function->size > function->code.size)
+			function->size = gpu_function_unpadded_size(function);
 	map_deinit(&wave_sizes);
 	return true;
 }
@@ -105,6 +130,31 @@ void gpu_functions_deinit(struct gpu_functions *functions)
 	vector_deinit(&functions->by_address);
 	symbols_deinit(&functions->symbols);
 	image_close(&functions->image);
+}
+
+const struct gpu_function *gpu_function_at(const struct gpu_functions *functions, uint64_t address)
+{
+	const struct gpu_function *function = sorted_floor(SORTED(&functions->by_address), address);
+
+	return function && address - function->address < function->code.size ? function : NULL;
+}
+
+static bool is_padding(const uint8_t *bytes)
+{
+	const uint32_t s_nop = 0xbf800000;
+	const uint32_t s_code_end = 0xbf9f0000;
+	uint32_t word = load_unsigned(bytes, GPU_WORD_SIZE, false);
+
+	return word == 0 || word == s_nop || word == s_code_end;
+}
+
+uint64_t gpu_function_unpadded_size(const struct gpu_function *function)
+{
+	uint64_t size = function->code.size;
+
+	while (size >= GPU_WORD_SIZE && is_padding(function->code.data + size - GPU_WORD_SIZE))
+		size -= GPU_WORD_SIZE;
+	return size;
 }
 
 bool gpu_function_disassemble(const struct gpu_functions *functions, const struct gpu_function *function,
@@ -117,7 +167,7 @@ bool gpu_function_disassemble(const struct gpu_functions *functions, const struc
 		.triple = "amdgcn-amd-amdhsa",
 		.cpu = functions->target->processor_name,
 		.features = is_widened ? "+wavefrontsize64" : "",
-		.unit = WORD_SIZE,
+		.unit = GPU_WORD_SIZE,
 	};
 
 	return disasm_run(disassembler, &target, function->code, function->address, visit, context, error);
@@ -145,12 +195,12 @@ bool gpu_branch_target(const struct disasm_line *line, uint64_t *target)
 {
 	const char *last_word = line->text ? strrchr(line->text, ' ') : NULL;
 
-	if (!last_word || line->bytes.size != WORD_SIZE || !strchr("-0123456789", last_word[1]))
+	if (!last_word || line->bytes.size != GPU_WORD_SIZE || !strchr("-0123456789", last_word[1]))
 		return false;
 	if (!string_starts_with(line->text, "s_branch") && !string_starts_with(line->text, "s_cbranch_") &&
 	    !string_starts_with(line->text, "s_call_"))
 		return false;
-	*target = line->address + WORD_SIZE +
-		  sign_extend(load_unsigned(line->bytes.data, 2, false), 16) * WORD_SIZE;
+	*target = line->address + GPU_WORD_SIZE +
+		  sign_extend(load_unsigned(line->bytes.data, 2, false), 16) * GPU_WORD_SIZE;
 	return true;
 }

@@ -5,23 +5,19 @@
 
 #include <inttypes.h>
 
-static bool read_code_object(struct gpu_file *file, const struct image *image, struct error *error)
+bool file_add_code_object(struct gpu_file *file, const struct image *image, uint64_t offset,
+			  struct error *error)
 {
-	enum {
-		OSABI_PAL = 65,
-		OSABI_MESA = 66
-	};
 	unsigned abi = image->header.e_ident[EI_OSABI];
-	const char *system = abi == OSABI_MESA ? "mesa3d" : "amdhsa";
+	const char *system = abi == GPU_OSABI_MESA ? "mesa3d" : "amdhsa";
 	struct gpu_target target;
 
 	gpu_target_of_image(&target, image);
-	file_add_bundle(file, GPU_CODE_OBJECT, file->bytes);
 
 	const char *id = arena_format(&file->arena, "elf-amdgcn-amd-%s--%s",
-				      abi == OSABI_PAL ? "amdpal" : system, target.name);
+				      abi == GPU_OSABI_PAL ? "amdpal" : system, target.name);
 
-	return file_add_entry(file, text_span(id), 0, file->bytes.size, error);
+	return file_add_entry(file, text_span(id), offset, image->bytes.size, error);
 }
 
 static bool read_sections(struct gpu_file *file, const struct image *image, struct error *error)
@@ -82,8 +78,14 @@ bool read_elf(struct gpu_file *file, struct error *error)
 
 	if (!image_open(&image, file->bytes, error))
 		return false;
-	if (image.header.e_machine == EM_AMDGPU)
-		return read_code_object(file, &image, error);
+	if (image.header.e_machine == EM_AMDGPU) {
+		file_add_bundle(file, GPU_CODE_OBJECT, file->bytes);
+		return file_add_code_object(file, &image, 0, error);
+	}
 	file->has_host = true;
-	return image.sections.count ? read_sections(file, &image, error) : read_segments(file, &image, error);
+
+	bool done = image.sections.count ? read_sections(file, &image, error)
+					 : read_segments(file, &image, error);
+
+	return done && read_embedded(file, &image, error);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "gpu/contents.h"
+#include "gpu/fingerprint.h"
 
 /* What keeps more waves of a kernel from running. */
 enum gpu_limit {
@@ -19,6 +19,10 @@ struct gpu_kernel {
 	uint32_t name;   /* index in the table's `names` */
 	uint32_t target; /* index in the table's `targets` */
 	uint32_t bundle;
+	bool is_function; /* a device function, of which only the size and the fingerprint are known */
+
+	uint64_t code_size; /* 0 if its code was not found, or not read */
+	struct gpu_fingerprint fingerprint;
 
 	uint32_t vgprs; /* with the AGPRs */
 	uint32_t agprs;
@@ -31,6 +35,7 @@ struct gpu_kernel {
 	uint32_t max_workgroup_size;
 	uint32_t required_workgroup_size; /* 0 if any up to the maximum will do */
 	bool dynamic_stack;
+	bool has_metadata;
 
 	/* From the kernel descriptor, which is what the hardware obeys; 0 where it does not say. */
 	uint32_t allocated_vgprs;
@@ -41,6 +46,13 @@ struct gpu_kernel {
 	enum gpu_limit limit;
 };
 
+/* How much is read. Each includes the ones before. */
+enum gpu_depth {
+	GPU_READ_RESOURCES,
+	GPU_READ_SIZES, /* and the device functions */
+	GPU_READ_FINGERPRINTS,
+};
+
 /* A zeroed table is empty and ready. It owns all that it refers to, and so outlives the files. */
 struct gpu_kernel_table {
 	VECTOR(struct gpu_kernel) kernels; /* in the order of the files */
@@ -48,6 +60,7 @@ struct gpu_kernel_table {
 	struct gpu_targets targets;
 	size_t unreadable;       /* entries that hold no AMDGPU machine code, such as bitcode */
 	uint32_t workgroup_size; /* set it to get the occupancy for launches of this size */
+	enum gpu_depth depth;
 
 	struct map name_indices;
 	struct arena arena;
@@ -56,7 +69,18 @@ struct gpu_kernel_table {
 /* Adds the kernels of the entries that `devices` select. */
 bool gpu_kernels_read(struct gpu_kernel_table *table, const struct gpu_file *file,
 		      const struct gpu_targets *devices, struct error *error);
+/* The same for one entry. */
+bool gpu_kernels_read_object(struct gpu_kernel_table *table, const struct gpu_code *code,
+			     struct error *error);
 void gpu_kernels_deinit(struct gpu_kernel_table *table);
+
+struct gpu_code_totals {
+	uint64_t kernel_bytes;
+	uint64_t function_bytes;
+	size_t functions;
+};
+
+struct gpu_code_totals gpu_kernels_totals(const struct gpu_kernel_table *table);
 
 static inline bool gpu_kernel_spills(const struct gpu_kernel *kernel)
 {

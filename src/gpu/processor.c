@@ -16,6 +16,7 @@ static const struct gpu_design rdna2 = {10, 32, 16, 1024, 16, 8, 64 * KIB, true}
 static const struct gpu_design rdna3 = {11, 32, 16, 1024, 16, 8, 64 * KIB, true};
 static const struct gpu_design rdna3_large = {11, 32, 16, 1536, 24, 8, 64 * KIB, true};
 static const struct gpu_design rdna4 = {12, 32, 16, 1536, 24, 8, 64 * KIB, true};
+static const struct gpu_design gfx13 = {13, 32, 16, 1536, 24, 8, 64 * KIB, true};
 static const struct gpu_design gfx125 = {12, 32, 16, 1024, 16, 16, 320 * KIB, false};
 
 /* Name, design, family, machine, xnack, sramecc. LLVM has dropped gfx940 and gfx941; ROCm 6 ships them. */
@@ -65,16 +66,24 @@ static const struct gpu_processor processors[] = {
 	{"gfx1151", &rdna3_large, "gfx11-generic", 0x4a, false, false},
 	{"gfx1152", &rdna3, "gfx11-generic", 0x55, false, false},
 	{"gfx1153", &rdna3, "gfx11-generic", 0x58, false, false},
+	{"gfx1154", &rdna3, "gfx11-generic", 0x57, false, false},
+	{"gfx1170", &rdna3, "gfx11-7-generic", 0x5d, false, false},
+	{"gfx1171", &rdna3, "gfx11-7-generic", 0x5e, false, false},
+	{"gfx1172", &rdna3, "gfx11-7-generic", 0x5c, false, false},
 	{"gfx1200", &rdna4, "gfx12-generic", 0x48, false, false},
 	{"gfx1201", &rdna4, "gfx12-generic", 0x4e, false, false},
-	{"gfx1250", &gfx125, NULL, 0x49, true, true},
-	{"gfx1251", &gfx125, NULL, 0x5a, true, true},
+	{"gfx1250", &gfx125, "gfx12-5-generic", 0x49, true, true},
+	{"gfx1251", &gfx125, "gfx12-5-generic", 0x5a, true, true},
+	{"gfx1310", &gfx13, "gfx13-generic", 0x50, false, false},
 	{"gfx9-generic", &gcn5, NULL, 0x51, true, false},
 	{"gfx9-4-generic", &cdna2, NULL, 0x5f, true, true},
 	{"gfx10-1-generic", &rdna1, NULL, 0x52, true, false},
 	{"gfx10-3-generic", &rdna2, NULL, 0x53, false, false},
 	{"gfx11-generic", &rdna3, NULL, 0x54, false, false},
+	{"gfx11-7-generic", &rdna3, NULL, 0x62, false, false},
 	{"gfx12-generic", &rdna4, NULL, 0x59, false, false},
+	{"gfx12-5-generic", &gfx125, NULL, 0x5b, true, true},
+	{"gfx13-generic", &gfx13, NULL, 0x63, false, false},
 };
 
 const struct gpu_processor *gpu_processor_named(const char *name)

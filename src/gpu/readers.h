@@ -27,6 +27,12 @@ bool read_offload_binary(struct gpu_file *file, struct span bytes, size_t *size,
 /* Says that the code was moved to .kpack archives. Returns false. */
 bool fail_external_code(struct error *error);
 
+/* Adds to the last bundle a code object that has no id but its header. */
+bool file_add_code_object(struct gpu_file *file, const struct image *image, uint64_t offset,
+			  struct error *error);
+/* Searches what the bundles so far leave of a host. `host` is NULL unless that is an ELF file. */
+bool read_embedded(struct gpu_file *file, const struct image *host, struct error *error);
+
 bool read_elf(struct gpu_file *file, struct error *error);
 bool is_coff(struct span head);
 bool read_coff(struct gpu_file *file, struct error *error);

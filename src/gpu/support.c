@@ -59,7 +59,8 @@ static struct gpu_support check_setting(const struct gpu_file *file, const struc
 		    has_portable_code(bundle, &device))
 			continue;
 		list_missing_kernels(&gap, run, &device);
-		if (!has_code(bundle, &device))
+		/* Beside the code that a library registers, embedded code is an extra for some GPUs. */
+		if (!has_code(bundle, &device) && (bundle->container != GPU_EMBEDDED || i == 0))
 			vector_push(&support.missing.list, gap);
 		else if (gap.kernels.count)
 			vector_push(&support.uneven.list, gap);

@@ -15,6 +15,13 @@ enum {
 	GPU_PROCESSOR_SIZE = 32
 };
 
+/* The systems that an object's e_ident can name. */
+enum {
+	GPU_OSABI_HSA = 64,
+	GPU_OSABI_PAL = 65,
+	GPU_OSABI_MESA = 66,
+};
+
 struct gpu_target {
 	/* As LLVM spells it today. Only letters, digits and "-_:+", so it is safe to print. */
 	char name[GPU_PROCESSOR_SIZE + sizeof ":sramecc+:xnack+"];

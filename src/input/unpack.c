@@ -431,6 +431,11 @@ bool unpacker_next(struct unpacker *unpacker, struct walk_item *item)
 	return false;
 }
 
+uint64_t walk_unpack_limit(uint64_t size)
+{
+	return UNPACK_ALLOWANCE + UNPACK_RATIO * size;
+}
+
 struct unpacker *unpacker_create(const char *path, const struct walk_options *options)
 {
 	struct unpacker *unpacker = memory_zeroed(1, sizeof(*unpacker));
@@ -441,8 +446,7 @@ struct unpacker *unpacker_create(const char *path, const struct walk_options *op
 	level->promise = promise_of_file(path, level->mapping.mode & S_IXUSR);
 	unpacker->monitor.unpack_limit = options->unpack_limit;
 	if (!options->unpack_limit)
-		unpacker->monitor.unpack_limit =
-			UNPACK_ALLOWANCE + (uint64_t)UNPACK_RATIO * level->mapping.bytes.size;
+		unpacker->monitor.unpack_limit = walk_unpack_limit(level->mapping.bytes.size);
 	return unpacker;
 }
 

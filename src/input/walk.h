@@ -98,6 +98,9 @@ void walk_file_close(struct walk_file *file);
 uint64_t walk_digest(const struct walk *walk);
 void walk_destroy(struct walk *walk);
 
+/* The most bytes that a file of this size may unpack to, unless the options say otherwise. */
+uint64_t walk_unpack_limit(uint64_t size);
+
 /* Safe on a zeroed item. */
 void walk_item_deinit(struct walk_item *item);
 

@@ -1,5 +1,6 @@
 subdir('sframe')
 subdir('slim')
+subdir('repack')
 subdir('profile')
 subdir('edit')
 subdir('layout')

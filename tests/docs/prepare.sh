@@ -185,6 +185,12 @@ gate)
     ;;
 gpu)
     "$CHECKOUT/tests/gpu/fixtures/make.sh" .
+    mkdir library
+    for target in gfx906 gfx1100; do
+        cp $target.co library/Kernels-$target.hsaco
+        cp $target.co library/Library_$target.co
+    done
+    touch library/Kernels-gfx90a.hsaco
     from_debian librocrand1:amd64 librocrand.so.1
     from_debian librocsparse0:amd64 librocsparse.so.0
     ;;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.gpu import HOST_ID, compile_device, device_id, make_bundle
+from support.gpu import BITCODE, compile_device, write_bundles
 from support.tools import elfvet, elfvet_json
 
 
@@ -12,13 +12,6 @@ def support(path, arch, status):
     [result] = file["targets"]
     assert result["supported"] == (status == 0)
     return result
-
-
-def write_bundles(path, *bundles):
-    """Each bundle is {target: bytes}."""
-    entries = [{device_id(target): code for target, code in bundle.items()} for bundle in bundles]
-    path.write_bytes(b"".join(make_bundle({HOST_ID: b"", **each}) for each in entries))
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +52,7 @@ def test_text_names_what_is_missing(built):
 
 
 def test_one_setting_must_serve_every_bundle(tmp_path):
-    on, off = {"gfx90a:xnack+": b"x"}, {"gfx90a:xnack-": b"x"}
+    on, off = {"gfx90a:xnack+": BITCODE}, {"gfx90a:xnack-": BITCODE}
     assert support(write_bundles(tmp_path / "both", on | off), "gfx90a", 0)["only_as"] is None
     assert support(write_bundles(tmp_path / "on", on | off, on), "gfx90a", 0)["only_as"] == "gfx90a:xnack+"
     support(write_bundles(tmp_path / "neither", off, on), "gfx90a", 1)
@@ -71,13 +64,13 @@ def test_empty_entry_is_no_code_and_spirv_runs_anywhere(tmp_path):
 
 
 def test_kernel_for_other_targets_only_is_a_note(releases, tmp_path):
-    path = write_bundles(tmp_path / "uneven", dict(zip(["gfx90a", "gfx942"], releases)))
-    assert [gap["kernels"] for gap in support(path, "gfx942", 0)["uneven"]] == [["removed"]]
+    path = write_bundles(tmp_path / "uneven", dict(zip(["gfx942", "gfx90a"], releases)))
+    assert [gap["kernels"] for gap in support(path, "gfx90a", 0)["uneven"]] == [["removed"]]
 
 
 def test_folder_with_a_file_for_each_target(tmp_path):
     for target in ("gfx906", "gfx90a:xnack-"):
-        write_bundles(tmp_path / f"Kernels-{target}.hsaco", {target: b"x"})
+        write_bundles(tmp_path / f"Kernels-{target}.hsaco", {target: BITCODE})
     assert support(tmp_path, "gfx90a", 0)["only_as"] == "gfx90a:xnack-"
     support(tmp_path, "gfx1100", 1)
     support(tmp_path / "Kernels-gfx906.hsaco", "gfx90a", 1)

@@ -28,6 +28,8 @@ COMMANDS = [
     "process /bin/sh --format json",
     "notes gpu.co --format json",
     "gpu kernels gpu.bundle --format json",
+    "gpu diff gpu.co gpu.bundle --format json",
+    "gpu supports library --arch gfx90a --format json",
     "unwind dump tree/lines.so --format json",
     "sframe dump sframe.so",
     "sframe add tree/lines.so -o written",
@@ -48,6 +50,8 @@ def folder(tmp_path_factory):
     compile_device(folder / "gpu.co", (FIXTURES / "a.hip").read_text(), "gfx90a")
     bundle = make_bundle({device_id("gfx90a"): (folder / "gpu.co").read_bytes()})
     (folder / "gpu.bundle").write_bytes(compress_bundle(bundle, 3, "zstd"))
+    (folder / "library").mkdir()
+    (folder / "library/k-gfx90a.co").hardlink_to(folder / "gpu.bundle")
     elfvet("audit", "tree", "--format", "json", "-o", "report.json", cwd=folder)
     elfvet("sframe", "add", "tree/lines.so", "-o", "sframe.so", cwd=folder)
     return folder

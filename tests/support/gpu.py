@@ -12,6 +12,7 @@ FIXTURES = ROOT / "tests" / "gpu" / "fixtures"
 HIP = ["clang-22", "-x", "hip", "-nogpulib", "-nogpuinc", "-O2", f"-I{FIXTURES}"]
 MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 HOST_ID = "host-x86_64-unknown-linux-gnu-"
+BITCODE = b"BC\xc0\xde"  # as much of it as elfvet reads
 
 
 def device_id(target):
@@ -56,6 +57,13 @@ def make_bundle(entries, alignment=1):
         table += struct.pack("<QQQ", start + len(body), len(code), len(name.encode())) + name.encode()
         body += code
     return table + body
+
+
+def write_bundles(path, *bundles):
+    """Each bundle is {target: bytes}."""
+    entries = [{device_id(target): code for target, code in bundle.items()} for bundle in bundles]
+    path.write_bytes(b"".join(make_bundle({HOST_ID: b"", **each}) for each in entries))
+    return path
 
 
 def compressed_header(version, method, stream_size, raw_size, digest):

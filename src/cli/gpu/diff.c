@@ -71,7 +71,7 @@ static void report_changes(struct gpu_run *run, size_t old_count, const bool cou
 
 static enum exit_code run_diff(const struct invocation *invocation)
 {
-	CLEANUP(gpu_kernels_deinit) struct gpu_kernel_table table = {0};
+	CLEANUP(gpu_kernels_deinit) struct gpu_kernel_table table = {.depth = GPU_READ_FINGERPRINTS};
 	bool counts[GPU_CHANGE_KINDS];
 	struct gpu_run run;
 
@@ -94,12 +94,13 @@ static enum exit_code run_diff(const struct invocation *invocation)
 const struct command gpu_diff_command = {
 	.name = "gpu diff",
 	.operands = "OLD NEW",
-	.summary = "show the kernels that were added or removed, or got worse",
-	.details = "Worse means a lower occupancy, more spills or more scratch.",
+	.summary = "show the kernels that were added, removed or changed, or got worse",
+	.details = "Worse means a lower occupancy, more spills or more scratch.\n"
+		   "Changed means other registers, LDS or instructions, also in the functions that it calls.",
 	.min_operands = 2,
 	.max_operands = 2,
 	.last_format = FORMAT_JSON,
-	.options = (const struct option_spec *const[]){&option_arch, &option_kernel, &option_only,
-						       &option_output, NULL},
+	.options = (const struct option_spec *const[]){&option_arch, &option_kernel, &option_functions,
+						       &option_only, &option_output, NULL},
 	.run = run_diff,
 };

@@ -9,10 +9,32 @@ struct disassembly {
 	size_t unreadable;
 };
 
+static bool show_functions(struct disassembly *disassembly, const struct gpu_shown_object *object,
+			   struct error *error)
+{
+	CLEANUP(gpu_links_deinit) struct gpu_links links = {0};
+
+	gpu_links_load(&links, object->functions);
+	vector_for_each (function, &object->functions->by_address) {
+		CLEANUP(gpu_listing_deinit) struct gpu_listing listing = {0};
+
+		if (!kernel_filter_wants(&disassembly->run->kernel_filter, function->name))
+			continue;
+
+		bool done = gpu_listing_make(&listing, &links, function, &disassembly->disassembler, error);
+
+		gpu_report_function(&disassembly->run->report, object, function, &listing);
+		if (!done)
+			return false;
+	}
+	return true;
+}
+
 static bool disassemble_entry(void *context, const struct gpu_code *code, struct error *error)
 {
 	struct disassembly *disassembly = context;
 	CLEANUP(gpu_functions_deinit) struct gpu_functions functions = {0};
+	struct gpu_shown_object object = {disassembly->path, code, &functions, NULL};
 
 	if (code->kind != GPU_CODE_AMDGPU) {
 		disassembly->unreadable += code->bytes.size != 0;
@@ -20,14 +42,15 @@ static bool disassemble_entry(void *context, const struct gpu_code *code, struct
 	}
 	if (!gpu_functions_load(&functions, code, error))
 		return false;
-	vector_for_each (function, &functions.by_address) {
-		if (!kernel_filter_wants(&disassembly->run->kernel_filter, function->name))
-			continue;
-		if (!gpu_report_function(&disassembly->run->report, disassembly->path, code, &functions,
-					 function, &disassembly->disassembler, error))
-			return false;
-	}
-	return true;
+	if (image_find_section(&functions.image, ".debug_line"))
+		object.debug = debug_create(&functions.image, NULL, (struct debug_folders){0}, NULL);
+
+	bool done = show_functions(disassembly, &object, error);
+
+	if (object.debug && debug_warning(object.debug))
+		cli_warn("%s: %s: %s", disassembly->path, code->entry->id, debug_warning(object.debug));
+	debug_destroy(object.debug);
+	return done;
 }
 
 static bool disassemble_file(struct gpu_run *run, const struct walk_item *item, const struct gpu_file *file,
@@ -65,7 +88,8 @@ const struct command gpu_disasm_command = {
 	.name = "gpu disasm",
 	.operands = "PATH",
 	.summary = "disassemble GPU code",
-	.details = "This needs libLLVM. The newest release installed is used, unless ELFVET_LIBLLVM names "
+	.details = "Calls are named, and code that was built with -g gets its source lines.\n"
+		   "This needs libLLVM. The newest release installed is used, unless ELFVET_LIBLLVM names "
 		   "one.",
 	.min_operands = 1,
 	.max_operands = 1,

@@ -7,7 +7,7 @@ enum {
 static const struct option_spec option_sort = {
 	.name = "sort",
 	.argument = "KEY",
-	.help = "worst first by vgprs, agprs, sgprs, lds, scratch, spills or occupancy; or by name",
+	.help = "worst first by vgprs, agprs, sgprs, lds, scratch, spills, occupancy or size; or by name",
 };
 static const struct option_spec option_spilling = {.name = "spilling",
 						   .help = "only the kernels that spill registers"};
@@ -27,6 +27,7 @@ enum sort_key {
 	SORT_SCRATCH,
 	SORT_SPILLS,
 	SORT_OCCUPANCY,
+	SORT_SIZE,
 	SORT_NAME,
 	SORT_NONE,
 };
@@ -43,8 +44,8 @@ struct sorting {
 
 static bool parse_sort_key(const struct invocation *invocation, enum sort_key *key)
 {
-	static const char *const names[] = {"vgprs",   "agprs",  "sgprs",     "lds",
-					    "scratch", "spills", "occupancy", "name"};
+	static const char *const names[] = {"vgprs",  "agprs",     "sgprs", "lds", "scratch",
+					    "spills", "occupancy", "size",  "name"};
 	const char *given = invocation_value(invocation, &option_sort);
 
 	for (*key = 0; *key < SORT_NONE; ++*key)
@@ -53,7 +54,7 @@ static bool parse_sort_key(const struct invocation *invocation, enum sort_key *k
 	if (given)
 		cli_usage_error(invocation->command,
 				"cannot sort by '%s'; --sort takes vgprs, agprs, sgprs, lds, scratch, "
-				"spills, occupancy or name",
+				"spills, occupancy, size or name",
 				given);
 	return !given;
 }
@@ -68,6 +69,7 @@ static uint64_t badness(const struct gpu_kernel *kernel, enum sort_key key)
 		[SORT_SCRATCH] = kernel->scratch,
 		[SORT_SPILLS] = (uint64_t)kernel->vgpr_spills + kernel->sgpr_spills,
 		[SORT_OCCUPANCY] = UINT32_MAX - kernel->occupancy,
+		[SORT_SIZE] = kernel->code_size,
 	};
 
 	return values[key];
@@ -103,12 +105,15 @@ static bool report_file(struct gpu_run *run, const struct walk_item *item, const
 {
 	struct settings *settings = run->context;
 	CLEANUP(gpu_kernels_deinit)
-	struct gpu_kernel_table table = {.workgroup_size = settings->workgroup_size};
+	struct gpu_kernel_table table = {.workgroup_size = settings->workgroup_size, .depth = GPU_READ_SIZES};
 	CLEANUP(kernel_names_deinit) struct kernel_names names = {.table = &table};
 	bool fails_on_spill = invocation_has(run->invocation, &option_fail_on_spill);
 
 	if (!gpu_kernels_read(&table, file, &run->devices, error))
 		return false;
+
+	struct gpu_code_totals totals = gpu_kernels_totals(&table);
+
 	kernel_filter_apply(&run->kernel_filter, &table);
 	if (invocation_has(run->invocation, &option_spilling))
 		keep_spilling(&table);
@@ -116,7 +121,8 @@ static bool report_file(struct gpu_run *run, const struct walk_item *item, const
 		qsort_r(table.kernels.items, table.kernels.count, sizeof(struct gpu_kernel), compare_kernels,
 			&(struct sorting){settings->sort_key, &names});
 	if (table.kernels.count || !table.unreadable)
-		gpu_report_kernels(&run->report, item->path, &names);
+		gpu_report_kernels(&run->report, item->path, &names, &totals,
+				   invocation_has(run->invocation, &option_functions));
 
 	vector_for_each (kernel, &table.kernels)
 		if (fails_on_spill && gpu_kernel_spills(kernel))
@@ -145,15 +151,16 @@ static enum exit_code run_kernels(const struct invocation *invocation)
 const struct command gpu_kernels_command = {
 	.name = "gpu kernels",
 	.operands = "PATH...",
-	.summary = "show each kernel's registers, LDS, scratch, spills and occupancy",
+	.summary = "show each kernel's registers, LDS, scratch, spills, occupancy and size",
 	.details = "VGPRS is what the metadata states, AGPRs included, and ALLOC what the hardware is told "
 		   "to allocate.\n"
-		   "WAVES is the occupancy in waves per SIMD, and LIMIT what keeps it from being higher.",
+		   "WAVES is the occupancy in waves per SIMD, and LIMIT what keeps it from being higher.\n"
+		   "CODE is in bytes, without the functions that the kernel calls.",
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,
 	.last_format = FORMAT_JSON,
-	.options = (const struct option_spec *const[]){&option_arch, &option_kernel, &option_spilling,
-						       &option_sort, &option_workgroup_size,
+	.options = (const struct option_spec *const[]){&option_arch, &option_kernel, &option_functions,
+						       &option_spilling, &option_sort, &option_workgroup_size,
 						       &option_fail_on_spill, &option_output, NULL},
 	.run = run_kernels,
 };

@@ -8,5 +8,6 @@ program_sources += files(
   'run.c',
   'selection.c',
   'slim.c',
+  'slim_tree.c',
   'supports.c',
 )

@@ -61,12 +61,19 @@ static void fail_file(struct visit *visit, const char *path, const char *failure
 	end_file(visit, path, failure);
 }
 
+static void observe(struct visit *visit, const struct walk_item *item, const char *failure)
+{
+	if (visit->run->observe && !item->named)
+		visit->run->observe(visit->run, item, failure);
+}
+
 static void visit_file(struct visit *visit, const struct walk_item *item, const struct gpu_file *file)
 {
 	struct gpu_run *run = visit->run;
 	struct error error;
 
 	if (file->targets.list.count == 0) {
+		observe(visit, item, NULL);
 		if (item->named)
 			fail_file(visit, item->path,
 				  file->has_host ? "a host file with no HIP or OpenMP device code"
@@ -91,10 +98,13 @@ static void visit_item(struct visit *visit, const struct walk_item *item)
 	struct error error;
 
 	if (item->kind == WALK_SKIPPED) {
+		observe(visit, item, NULL);
 		visit->run->skipped++;
 	} else if (item->kind == WALK_ERROR) {
+		observe(visit, item, item->message);
 		fail_file(visit, item->path, item->message);
 	} else if (!gpu_file_open(&file, item->bytes, &error)) {
+		observe(visit, item, error.message);
 		fail_file(visit, item->path, error.message);
 	} else {
 		file.is_mapped = item->mapping.bytes.data != NULL;
@@ -166,10 +176,20 @@ void gpu_run_report_files(struct gpu_run *run, gpu_file_handler *handle)
 
 void gpu_run_check_kernel_names(struct gpu_run *run)
 {
-	const char *pattern = kernel_filter_unmatched(&run->kernel_filter);
+	enum kernel_match nearest;
+	const char *pattern = kernel_filter_unmatched(&run->kernel_filter, &nearest);
+	const char *scope = run->devices.list.count ? " for the chosen targets" : "";
 
-	if (pattern && run->code == EXIT_CLEAN)
-		run->code = cli_fail("no kernel is named '%s'; '*%s*' would match a part of a name", pattern,
+	if (!pattern || run->code != EXIT_CLEAN)
+		return;
+	if (nearest == MATCHES_FUNCTION)
+		run->code = cli_fail("no kernel%s is named '%s', but a device function is; add --functions",
+				     scope, pattern);
+	else if (nearest == MATCHES_PART)
+		run->code = cli_fail("no kernel%s is named '%s'; '*%s*' would match a part of a name", scope,
+				     pattern, pattern);
+	else
+		run->code = cli_fail("no kernel%s is named '%s'; 'elfvet gpu kernels' lists the names", scope,
 				     pattern);
 }
 

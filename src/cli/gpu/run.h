@@ -23,6 +23,8 @@ struct gpu_run {
 	bool visits_all_files; /* also those with no code for `devices` */
 	/* May take a file before it gets a place in the report. */
 	bool (*claim)(struct gpu_run *run, const struct walk_item *item, const struct gpu_file *file);
+	/* Sees each item in which no GPU code was found. `failure` is NULL unless it could not be read. */
+	void (*observe)(struct gpu_run *run, const struct walk_item *item, const char *failure);
 	void *context;
 };
 

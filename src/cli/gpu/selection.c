@@ -16,6 +16,11 @@ const struct option_spec option_kernel = {
 	.help = "only this kernel, mangled or not; * and ? are wildcards; may be given more than once",
 };
 
+const struct option_spec option_functions = {
+	.name = "functions",
+	.help = "also the device functions, which kernels call",
+};
+
 /* Build systems keep their lists with commas or semicolons. */
 static bool read_list(const char *list, gpu_word_reader *read_word, const struct invocation *invocation,
 		      void *context)
@@ -66,42 +71,83 @@ bool gpu_read_devices(const struct invocation *invocation, struct gpu_targets *d
 	return gpu_read_lists(invocation, &option_arch, add_device, devices);
 }
 
+static uint64_t *best_match(struct kernel_filter *filter, const struct given_option *given)
+{
+	return map_insert(&filter->matches, given - filter->invocation->options.items);
+}
+
+static bool matches_part(const char *pattern, const char *symbol)
+{
+	AUTO_FREE char *wider = memory_format("*%s*", pattern);
+
+	return pattern_matches_symbol(wider, symbol);
+}
+
 bool kernel_filter_wants(struct kernel_filter *filter, const char *symbol)
 {
 	bool wanted = !invocation_has(filter->invocation, &option_kernel);
 
 	vector_for_each (given, &filter->invocation->options) {
-		if (given->spec == &option_kernel && pattern_matches_symbol(given->value, symbol)) {
-			map_insert(&filter->matched, given - filter->invocation->options.items);
+		if (given->spec != &option_kernel)
+			continue;
+
+		uint64_t *best = best_match(filter, given);
+
+		if (pattern_matches_symbol(given->value, symbol)) {
+			*best = MATCHES_KERNEL;
 			wanted = true;
+		} else if (*best < MATCHES_PART && matches_part(given->value, symbol)) {
+			*best = MATCHES_PART;
 		}
 	}
 	return wanted;
 }
 
+static void pass_over_function(struct kernel_filter *filter, const char *symbol)
+{
+	vector_for_each (given, &filter->invocation->options)
+		if (given->spec == &option_kernel && *best_match(filter, given) < MATCHES_FUNCTION &&
+		    pattern_matches_symbol(given->value, symbol))
+			*best_match(filter, given) = MATCHES_FUNCTION;
+}
+
 void kernel_filter_apply(struct kernel_filter *filter, struct gpu_kernel_table *table)
 {
+	/* By the index of a name, which comes once for each target. */
+	AUTO_FREE bool *is_asked = memory_zeroed(table->names.count, sizeof(bool));
 	AUTO_FREE bool *is_wanted = memory_zeroed(table->names.count, sizeof(bool));
+	bool takes_functions = invocation_has(filter->invocation, &option_functions);
 	size_t kept = 0;
 
-	for (size_t i = 0; i < table->names.count; i++)
-		is_wanted[i] = kernel_filter_wants(filter, table->names.items[i]);
-	vector_for_each (kernel, &table->kernels)
+	vector_for_each (kernel, &table->kernels) {
+		const char *symbol = table->names.items[kernel->name];
+
+		if (kernel->is_function && !takes_functions) {
+			pass_over_function(filter, symbol);
+			continue;
+		}
+		if (!is_asked[kernel->name])
+			is_wanted[kernel->name] = kernel_filter_wants(filter, symbol);
+		is_asked[kernel->name] = true;
 		if (is_wanted[kernel->name])
 			table->kernels.items[kept++] = *kernel;
+	}
 	table->kernels.count = kept;
 }
 
-const char *kernel_filter_unmatched(const struct kernel_filter *filter)
+const char *kernel_filter_unmatched(const struct kernel_filter *filter, enum kernel_match *nearest)
 {
-	vector_for_each (given, &filter->invocation->options)
-		if (given->spec == &option_kernel &&
-		    !map_find(&filter->matched, given - filter->invocation->options.items))
+	vector_for_each (given, &filter->invocation->options) {
+		const uint64_t *best = map_find(&filter->matches, given - filter->invocation->options.items);
+
+		*nearest = best ? *best : MATCHES_NOTHING;
+		if (given->spec == &option_kernel && *nearest != MATCHES_KERNEL)
 			return given->value;
+	}
 	return NULL;
 }
 
 void kernel_filter_deinit(struct kernel_filter *filter)
 {
-	map_deinit(&filter->matched);
+	map_deinit(&filter->matches);
 }

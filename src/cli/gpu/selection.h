@@ -7,6 +7,7 @@
 
 extern const struct option_spec option_arch;
 extern const struct option_spec option_kernel;
+extern const struct option_spec option_functions;
 
 /* Reports a usage error itself. */
 typedef bool gpu_word_reader(const struct invocation *invocation, const char *word, void *context);
@@ -18,16 +19,24 @@ bool gpu_read_lists(const struct invocation *invocation, const struct option_spe
 /* Adds what --arch names. Reports a usage error itself. */
 bool gpu_read_devices(const struct invocation *invocation, struct gpu_targets *devices);
 
+/* From worst to best. */
+enum kernel_match {
+	MATCHES_NOTHING,
+	MATCHES_PART,     /* with a `*` at each end, it would match */
+	MATCHES_FUNCTION, /* it would match with --functions */
+	MATCHES_KERNEL,
+};
+
 /* What --kernel selects. Start from `{.invocation = invocation}`. */
 struct kernel_filter {
 	const struct invocation *invocation;
-	struct map matched; /* the positions of the options that some kernel has matched */
+	struct map matches; /* from the position of an option to its best `enum kernel_match` so far */
 };
 
 /* With no --kernel given, every symbol is wanted. */
 bool kernel_filter_wants(struct kernel_filter *filter, const char *symbol);
-/* Removes the kernels that are not wanted. */
+/* Removes the kernels that are not wanted, and without --functions all device functions. */
 void kernel_filter_apply(struct kernel_filter *filter, struct gpu_kernel_table *table);
-/* The first --kernel that has matched nothing so far, or NULL. */
-const char *kernel_filter_unmatched(const struct kernel_filter *filter);
+/* The first --kernel that has matched nothing so far, or NULL, and how near it came. */
+const char *kernel_filter_unmatched(const struct kernel_filter *filter, enum kernel_match *nearest);
 void kernel_filter_deinit(struct kernel_filter *filter);

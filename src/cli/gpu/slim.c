@@ -1,19 +1,7 @@
-#include "cli/gpu/run.h"
+#include "cli/directories.h"
+#include "cli/gpu/slim_tree.h"
 #include "input/identify.h"
-
-/* With several targets chosen, a bundle may keep its code for some of them only. */
-static void warn_of_gaps(const struct gpu_run *run, const char *path, const struct gpu_file *file)
-{
-	vector_for_each (device, &run->devices.list) {
-		struct gpu_support support;
-
-		gpu_support_check(&support, file, &(struct gpu_kernel_table){0}, device);
-		if (!support.supported)
-			cli_warn("%s: %zu of %zu bundles have no code for %s", path,
-				 support.missing.list.count, file->bundles.count, device->name);
-		gpu_support_deinit(&support);
-	}
-}
+#include "rewrite/repack/repack.h"
 
 static enum exit_code slim_file(struct gpu_run *run, const char *path, const char *output_path,
 				const struct mapping *mapping)
@@ -24,7 +12,7 @@ static enum exit_code slim_file(struct gpu_run *run, const char *path, const cha
 	struct error error;
 
 	if (!gpu_file_is_candidate(mapping->bytes))
-		return cli_fail("%s: not a linked ELF library or program: %s", path,
+		return cli_fail("%s: not a linked ELF file, a bundle or a package: %s", path,
 				identify(mapping->bytes).description);
 	if (!gpu_file_open(&file, mapping->bytes, &error))
 		return cli_fail("%s: %s", path, error.message);
@@ -39,12 +27,11 @@ static enum exit_code slim_file(struct gpu_run *run, const char *path, const cha
 	if (output_commit(&output, EXIT_CLEAN) != EXIT_CLEAN)
 		return EXIT_TROUBLE;
 
-	warn_of_gaps(run, path, &file);
+	gpu_slim_warn(run, path, output_path, &slim);
 	if (slim.size == file.bytes.size)
 		cli_warn("%s: the copy is no smaller, since less than a page was freed", path);
-	if (slim.moved_headers)
-		cli_warn("%s: GNU strip would break this copy; strip the original first, or use llvm-strip",
-			 output_path);
+	if (slim.keeps_others)
+		cli_warn("%s: " SLIM_EMBEDDED_STAYS, path);
 	gpu_report_slim(&run->report, path, output_path, &slim);
 	return EXIT_CLEAN;
 }
@@ -54,25 +41,31 @@ static enum exit_code run_slim(const struct invocation *invocation)
 	const char *path = invocation->operands[0];
 	const char *output_path = invocation_value(invocation, &option_output_file);
 	CLEANUP(mapping_close) struct mapping mapping = {0};
+	bool is_folder = is_directory(path);
 	struct gpu_run run;
 	struct error error;
 
 	if (!invocation_has(invocation, &option_arch))
 		return cli_usage_error(invocation->command,
 				       "--arch TARGET is needed: the GPU whose code stays");
-	if (!mapping_open(&mapping, path, &error))
+	if (!is_folder && !mapping_open(&mapping, path, &error))
 		return cli_fail("%s: %s", path, error.message);
 	if (!gpu_run_start(&run, invocation, NULL))
 		return EXIT_TROUBLE;
-	run.code = slim_file(&run, path, output_path, &mapping);
+	if (is_folder || repack_is_archive(mapping.bytes))
+		run.code = gpu_slim_tree(&run, output_path, is_folder ? NULL : &mapping);
+	else
+		run.code = slim_file(&run, path, output_path, &mapping);
 	return gpu_run_finish(&run);
 }
 
 const struct command gpu_slim_command = {
 	.name = "gpu slim",
-	.operands = "FILE --arch TARGET -o OUT",
-	.summary = "copy a library with the GPU code for the chosen targets only",
-	.details = "Host code and data keep their addresses. Slimmed libraries have not been run on a real "
+	.operands = "FILE|DIR|PACKAGE --arch TARGET -o OUT",
+	.summary = "copy a library or a package with the GPU code for the chosen targets only",
+	.details = "In a directory or a package, files of code for other targets are dropped, and the rest "
+		   "is copied.\n"
+		   "Host code and data keep their addresses. Slimmed libraries have not been run on a real "
 		   "GPU.",
 	.min_operands = 1,
 	.max_operands = 1,

@@ -1,74 +1,100 @@
 #include "cli/gpu/run.h"
+#include "gpu/file_name.h"
 
-/*
- * Libraries such as rocBLAS keep loose code objects for every target side by side, each with its
- * processor in its name, and load those that fit. Such a folder is judged as a whole.
- */
-struct folder {
+#include <unistd.h>
+
+struct named_folder {
 	const char *path;
-	size_t files;
-	struct folder_result *results; /* for each device */
-};
-
-struct folder_result {
-	size_t fitting;
-	struct gpu_support best; /* without its gaps */
+	struct gpu_folder folder;
 };
 
 struct folders {
-	VECTOR(struct folder) list;
+	VECTOR(struct named_folder) list;
+	struct map indices;
 	struct arena arena;
 };
 
-static bool is_per_target_file(const struct walk_item *item, const struct gpu_file *file)
+static const char *last_part(const char *path, const char *end)
 {
-	if (item->named || file->has_host)
-		return false;
-	vector_for_each (target, &file->targets.list)
-		if (!strstr(basename(item->path), target->processor_name))
-			return false;
-	return true;
+	while (end > path && !strchr("/!", end[-1]))
+		end--;
+	return end;
 }
 
-static struct folder *folder_of(struct gpu_run *run, const char *path)
+/* A file's name within its folder. Folders that are each named for a target count as one. */
+static const char *name_in_folder(const char *path)
+{
+	const char *name = last_part(path, path + strlen(path));
+
+	if (name == path || name[-1] != '/')
+		return name;
+
+	const char *parent = last_part(path, name - 1);
+	AUTO_FREE char *parent_name = memory_format("%.*s", (int)(name - 1 - parent), parent);
+
+	return gpu_name_is_target(parent_name) ? parent : name;
+}
+
+static struct gpu_folder *folder_of(struct gpu_run *run, const char *path)
 {
 	struct folders *folders = run->context;
-	size_t length = strlen(path);
+	int length = (int)(name_in_folder(path) - path);
+	AUTO_FREE char *shown = length ? memory_format("%.*s", length, path) : memory_string("./");
 
-	while (length && !strchr("/!", path[length - 1]))
-		length--;
-	vector_for_each (folder, &folders->list)
-		if (strlen(folder->path) == length && strncmp(folder->path, path, length) == 0)
-			return folder;
-	vector_push(&folders->list, (struct folder){
-					    .path = arena_format(&folders->arena, "%.*s", (int)length, path),
-					    .results = arena_new(&folders->arena, struct folder_result,
-								 run->devices.list.count),
-				    });
-	return vector_last(&folders->list);
+	/* Paths with the same hash take the keys that follow it. */
+	for (uint64_t key = hash_bytes(HASH_SEED, shown, strlen(shown));; key++) {
+		uint64_t *number = map_insert(&folders->indices, key);
+
+		if (*number == 0) {
+			vector_push(&folders->list,
+				    (struct named_folder){.path = arena_string(&folders->arena, shown)});
+			*number = folders->list.count;
+		}
+		if (strcmp(folders->list.items[*number - 1].path, shown) == 0)
+			return &folders->list.items[*number - 1].folder;
+	}
 }
 
 static bool claim_for_folder(struct gpu_run *run, const struct walk_item *item, const struct gpu_file *file)
 {
-	if (!is_per_target_file(item, file))
+	const char *name = name_in_folder(item->path);
+
+	if (item->named)
 		return false;
-
-	struct folder *folder = folder_of(run, item->path);
-
-	folder->files++;
-	for (size_t i = 0; i < run->devices.list.count; i++) {
-		struct folder_result *result = &folder->results[i];
-		struct gpu_support support;
-
-		gpu_support_check(&support, file, &(struct gpu_kernel_table){0}, &run->devices.list.items[i]);
-		gpu_support_deinit(&support);
-		result->fitting += support.supported;
-		if (!result->best.supported)
-			result->best = support;
-		else if (support.supported && strcmp(support.needed.name, result->best.needed.name) != 0)
-			result->best.needed = support.device; /* there are files for either setting */
+	if (gpu_folder_takes_code(name, file)) {
+		gpu_folder_add_code(folder_of(run, item->path), name, file, &run->devices);
+		return true;
 	}
-	return true;
+	/* It gets a verdict of its own, but the folder does not lack it. */
+	if (gpu_folder_takes_other(name))
+		gpu_folder_add_other(folder_of(run, item->path), name, GPU_HOLDS_LINK, "");
+	return false;
+}
+
+static bool is_link(const struct walk_item *item)
+{
+	return item->kind == WALK_SKIPPED &&
+	       (strstr(item->message, " link") || strstr(item->message, "same file"));
+}
+
+static void add_to_folder(struct gpu_run *run, const struct walk_item *item, const char *failure)
+{
+	const char *name = name_in_folder(item->path);
+	const char *description = item->message ? item->message : "a file for a CPU";
+	enum gpu_content content = GPU_HOLDS_DATA;
+
+	if (!gpu_folder_takes_other(name))
+		return;
+	if (is_link(item) && !item->member && access(item->path, F_OK) != 0)
+		failure = "it is a link that leads nowhere";
+	else if (is_link(item))
+		content = GPU_HOLDS_LINK;
+	else if (strcmp(description, "empty") == 0)
+		content = GPU_HOLDS_NOTHING;
+
+	AUTO_FREE char *instead = memory_format("it holds no GPU code: %s", description);
+
+	gpu_folder_add_other(folder_of(run, item->path), name, content, failure ? failure : instead);
 }
 
 static void note_verdict(struct gpu_run *run, const struct gpu_support *support)
@@ -77,15 +103,16 @@ static void note_verdict(struct gpu_run *run, const struct gpu_support *support)
 		run->code = exit_worst(run->code, EXIT_FINDINGS);
 }
 
-static void report_folder(struct gpu_run *run, const struct folder *folder)
+static void report_folder(struct gpu_run *run, const char *path, const struct gpu_folder *folder)
 {
-	gpu_report_begin_file(&run->report, folder->path, run->array);
-	for (size_t i = 0; i < run->devices.list.count; i++) {
-		const struct folder_result *result = &folder->results[i];
+	gpu_report_begin_file(&run->report, path, run->array);
+	vector_for_each (device, &run->devices.list) {
+		struct gpu_folder_support support;
 
-		gpu_report_folder_support(&run->report, folder->path, &result->best, folder->files,
-					  result->fitting);
-		note_verdict(run, &result->best);
+		gpu_folder_check(&support, folder, device);
+		gpu_report_folder_support(&run->report, path, folder, &support);
+		note_verdict(run, &support.verdict);
+		gpu_folder_support_deinit(&support);
 	}
 	gpu_report_end_file(&run->report, NULL);
 }
@@ -95,14 +122,17 @@ static bool check_file(struct gpu_run *run, const struct walk_item *item, const 
 {
 	CLEANUP(gpu_kernels_deinit) struct gpu_kernel_table table = {0};
 	CLEANUP(kernel_names_deinit) struct kernel_names names = {.table = &table};
+	CLEANUP(gpu_flaws_deinit) struct gpu_flaws flaws = {0};
 
-	if (!gpu_kernels_read(&table, file, &(struct gpu_targets){0}, error))
+	if (!gpu_kernels_read(&table, file, &(struct gpu_targets){0}, error) ||
+	    !gpu_flaws_find(&flaws, file, &run->devices, error))
 		return false;
 	vector_for_each (device, &run->devices.list) {
 		struct gpu_support support;
 
 		gpu_support_check(&support, file, &table, device);
-		gpu_report_support(&run->report, item->path, file, &support, &names);
+		support.supported &= !gpu_flaws_concern(&flaws, device);
+		gpu_report_support(&run->report, item->path, file, &support, &flaws, &names);
 		note_verdict(run, &support);
 		gpu_support_deinit(&support);
 	}
@@ -121,15 +151,20 @@ static enum exit_code run_supports(const struct invocation *invocation)
 	run.array = "targets";
 	run.visits_all_files = true;
 	run.claim = claim_for_folder;
+	run.observe = add_to_folder;
 	run.context = &folders;
 
 	gpu_report_begin_files(&run.report);
 	gpu_run_walk(&run, invocation->operands, invocation->operand_count, check_file);
-	vector_for_each (folder, &folders.list)
-		report_folder(&run, folder);
+	vector_for_each (named, &folders.list) {
+		if (gpu_folder_finish(&named->folder))
+			report_folder(&run, named->path, &named->folder);
+		gpu_folder_deinit(&named->folder);
+	}
 	gpu_report_end_files(&run.report, run.skipped);
 
 	vector_deinit(&folders.list);
+	map_deinit(&folders.indices);
 	arena_deinit(&folders.arena);
 	return gpu_run_finish(&run);
 }
@@ -138,6 +173,7 @@ const struct command gpu_supports_command = {
 	.name = "gpu supports",
 	.operands = "PATH... --arch TARGET",
 	.summary = "tell whether files have all their code for a GPU, and what is missing",
+	.details = "Code that is empty, damaged or stripped counts as missing.",
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,
 	.last_format = FORMAT_JSON,

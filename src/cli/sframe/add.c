@@ -118,7 +118,7 @@ static enum exit_code add_to_directory(const struct invocation *invocation, cons
 	struct directory_run run = {.invocation = invocation, .version = version};
 	struct output output;
 
-	if (!tree_copy(invocation->operands[0], path, write_member, &run) ||
+	if (!tree_copy(invocation->operands[0], path, write_member, NULL, &run) ||
 	    !output_open_report(&output, invocation))
 		return EXIT_TROUBLE;
 

@@ -1,6 +1,8 @@
 /* The report of `gpu diff`. */
 #include "report/gpu/parts.h"
 
+#include <inttypes.h>
+
 const char *gpu_change_name(enum gpu_change_kind kind)
 {
 	static const char *const names[] = {
@@ -29,12 +31,16 @@ static json_t *change_record(const struct gpu_diff *diff, const struct gpu_chang
 			     struct kernel_names *names)
 {
 	const struct gpu_kernel *kernel = gpu_change_kernel(change);
+	bool is_paired = change->old && change->new;
 
-	return json_pack("{ss so ss so? so?}", "change", gpu_change_name(change->kind), "name",
+	return json_pack("{ss so ss so? so? sb sb}", "change", gpu_change_name(change->kind), "name",
 			 json_text(diff->table->names.items[kernel->name]), "target",
 			 target_name(diff, kernel->target), "old",
 			 change->old ? kernel_record(names, change->old) : NULL, "new",
-			 change->new ? kernel_record(names, change->new) : NULL);
+			 change->new ? kernel_record(names, change->new) : NULL, "instructions_changed",
+			 is_paired && change->old->fingerprint.own != change->new->fingerprint.own,
+			 "callees_changed",
+			 is_paired && change->old->fingerprint.callees != change->new->fingerprint.callees);
 }
 
 static void write_json(struct gpu_report *report, const char *old_path, const char *new_path,
@@ -71,8 +77,8 @@ static void write_figures(FILE *stream, const struct gpu_kernel *old, const stru
 {
 	const struct {
 		const char *name;
-		uint32_t old;
-		uint32_t new;
+		uint64_t old;
+		uint64_t new;
 	} figures[] = {
 		{"occupancy", old->occupancy, new->occupancy},
 		{"VGPR spills", old->vgpr_spills, new->vgpr_spills},
@@ -82,15 +88,23 @@ static void write_figures(FILE *stream, const struct gpu_kernel *old, const stru
 		{"AGPRs", old->agprs, new->agprs},
 		{"SGPRs", old->sgprs, new->sgprs},
 		{"LDS", old->lds, new->lds},
+		{"code bytes", old->code_size, new->code_size},
 	};
 	const char *separator = "          ";
 
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
 		if (figures[i].old == figures[i].new)
 			continue;
-		fprintf(stream, "%s%s %u -> %u", separator, figures[i].name, figures[i].old, figures[i].new);
+		fprintf(stream, "%s%s %" PRIu64 " -> %" PRIu64, separator, figures[i].name, figures[i].old,
+			figures[i].new);
 		separator = ", ";
 	}
+	if (old->fingerprint.own != new->fingerprint.own && old->code_size == new->code_size) {
+		fprintf(stream, "%sother instructions", separator);
+		separator = ", ";
+	}
+	if (old->fingerprint.callees != new->fingerprint.callees)
+		fprintf(stream, "%sother code in the functions that it calls", separator);
 	fputc('\n', stream);
 }
 
@@ -102,8 +116,8 @@ static void write_change(const struct gpu_report *report, const struct gpu_diff 
 	write_kind(report, change->kind);
 	if (change->old && change->old->target != kernel->target)
 		fprintf(report->stream, "%s -> ", target_name(diff, change->old->target));
-	fprintf(report->stream, "%s: %s\n", target_name(diff, kernel->target),
-		kernel_names_shown(names, kernel->name));
+	fprintf(report->stream, "%s: %s%s\n", target_name(diff, kernel->target),
+		kernel->is_function ? "device function " : "", kernel_names_shown(names, kernel->name));
 	if (change->old && change->new)
 		write_figures(report->stream, change->old, change->new);
 }
@@ -117,6 +131,7 @@ static void write_whole_targets(const struct gpu_report *report, const struct gp
 
 		vector_for_each (change, &diff->changes)
 			count += change->whole_target && change->kind == kind &&
+				 !gpu_change_kernel(change)->is_function &&
 				 gpu_change_kernel(change)->target == target;
 		if (count == 0)
 			continue;
@@ -142,7 +157,8 @@ void gpu_report_diff(struct gpu_report *report, const char *old_path, const char
 		if (!change->whole_target)
 			write_change(report, diff, change, names);
 	}
-	fputs("kernels:", report->stream);
+	fputs(gpu_kernels_totals(diff->table).functions ? "kernels and device functions:" : "kernels:",
+	      report->stream);
 	for (enum gpu_change_kind kind = 0; kind < GPU_CHANGE_KINDS; kind++)
 		if (counts[kind])
 			fprintf(report->stream, " %zu %s,", counts[kind], gpu_change_name(kind));

@@ -7,7 +7,6 @@
 #include <inttypes.h>
 
 enum {
-	WORD_SIZE = 4,
 	TEXT_WIDTH = 58,
 };
 
@@ -15,6 +14,8 @@ struct listing {
 	struct gpu_report *report;
 	const struct gpu_functions *functions;
 	const struct gpu_function *function;
+	struct debug_data *debug;
+	struct source_line source; /* the last that was shown */
 };
 
 /* The text of a line, escaped, with a label in place of a branch's offset. Free it. */
@@ -22,8 +23,9 @@ static char *line_text(const struct listing *listing, const struct disasm_line *
 {
 	uint64_t target;
 
-	if (!line->text && line->bytes.size == WORD_SIZE)
-		return memory_format(".long 0x%08" PRIx64, load_unsigned(line->bytes.data, WORD_SIZE, false));
+	if (!line->text && line->bytes.size == GPU_WORD_SIZE)
+		return memory_format(".long 0x%08" PRIx64,
+				     load_unsigned(line->bytes.data, GPU_WORD_SIZE, false));
 	if (!line->text)
 		return memory_string("<incomplete word>");
 
@@ -48,9 +50,29 @@ static uint64_t shown_address(const struct listing *listing, uint64_t address)
 	return image_locate(&listing->functions->image, address).address;
 }
 
-static void write_text_line(void *context, const struct disasm_line *line)
+static bool find_source(const struct listing *listing, uint64_t address, struct source_line *source)
 {
-	const struct listing *listing = context;
+	return listing->debug && debug_find_line(listing->debug, address, source) && source->line;
+}
+
+static void write_new_source(struct listing *listing, uint64_t address)
+{
+	const struct gpu_report *report = listing->report;
+	struct source_line source;
+
+	if (!find_source(listing, address, &source) ||
+	    (source.line == listing->source.line && strcmp(source.file, listing->source.file) == 0))
+		return;
+	listing->source = source;
+	fprintf(report->stream, "%s; ", report->palette->dim);
+	text_write(report->stream, source.file);
+	fprintf(report->stream, ":%u%s\n", source.line, report->palette->reset);
+}
+
+static void write_text_line(struct listing *listing, const struct gpu_instruction *instruction)
+{
+	const struct disasm_line *line = &instruction->line;
+	const char *named = instruction->callee ? instruction->callee : instruction->referent;
 	const struct gpu_report *report = listing->report;
 	const char *label = gpu_label_at(listing->functions, line->address);
 	AUTO_FREE char *text = line_text(listing, line);
@@ -59,27 +81,42 @@ static void write_text_line(void *context, const struct disasm_line *line)
 
 	if (label)
 		write_heading(report, shown_address(listing, line->address), label);
+	write_new_source(listing, line->address);
 	fprintf(report->stream, "\t%-*s %s// %012" PRIX64 ":", TEXT_WIDTH, text, report->palette->dim,
 		shown_address(listing, line->address));
-	while (cursor_remaining(&words) >= WORD_SIZE)
+	while (cursor_remaining(&words) >= GPU_WORD_SIZE)
 		fprintf(report->stream, " %08X", cursor_u32(&words));
 	while (cursor_remaining(&words))
 		fprintf(report->stream, " %02X", cursor_u8(&words));
 	if (gpu_branch_target(line, &target))
 		fprintf(report->stream, " -> %012" PRIX64, shown_address(listing, target));
+	if (named) {
+		fputs(" <", report->stream);
+		terminal_write_symbol(report->stream, named);
+		fputc('>', report->stream);
+	}
 	fprintf(report->stream, "%s\n", report->palette->reset);
 }
 
-static void write_json_line(void *context, const struct disasm_line *line)
+static void write_json_line(const struct listing *listing, const struct gpu_instruction *instruction)
 {
-	const struct listing *listing = context;
+	const struct disasm_line *line = &instruction->line;
 	AUTO_FREE char *text = line_text(listing, line);
 	AUTO_FREE char *bytes = text_hex(line->bytes);
+	json_t *record =
+		json_pack("{so ss so}", "address", json_address(shown_address(listing, line->address)),
+			  "bytes", bytes, "text", json_text(text));
+	struct source_line source;
 
-	json_stream_value(&listing->report->json, NULL,
-			  json_pack("{so ss so}", "address",
-				    json_address(shown_address(listing, line->address)), "bytes", bytes,
-				    "text", json_text(text)));
+	if (instruction->callee)
+		json_object_set_new(record, "calls", json_text(instruction->callee));
+	if (instruction->referent)
+		json_object_set_new(record, "refers_to", json_text(instruction->referent));
+	if (find_source(listing, line->address, &source))
+		json_object_set_new(record, "source",
+				    json_pack("{so sI}", "file", json_text(source.file), "line",
+					      (json_int_t)source.line));
+	json_stream_value(&listing->report->json, NULL, record);
 }
 
 static void begin_json(const struct listing *listing, const struct gpu_code *code)
@@ -99,29 +136,24 @@ static void begin_json(const struct listing *listing, const struct gpu_code *cod
 	json_stream_array(json, "instructions");
 }
 
-bool gpu_report_function(struct gpu_report *report, const char *path, const struct gpu_code *code,
-			 const struct gpu_functions *functions, const struct gpu_function *function,
-			 struct disassembler *disassembler, struct error *error)
+void gpu_report_function(struct gpu_report *report, const struct gpu_shown_object *object,
+			 const struct gpu_function *function, const struct gpu_listing *instructions)
 {
-	struct listing listing = {report, functions, function};
+	struct listing listing = {report, object->functions, function, object->debug, .source = {0}};
+	const struct gpu_code *code = object->code;
 
 	if (report->is_json) {
 		begin_json(&listing, code);
-	} else {
-		diagnostic_begin(report->stream, report->palette, path, NULL);
-		fprintf(report->stream, "bundle %zu, %s\n", code->bundle, code->entry->target.name);
-		write_heading(report, shown_address(&listing, function->address), function->name);
-	}
-
-	bool done = gpu_function_disassemble(functions, function, disassembler,
-					     report->is_json ? write_json_line : write_text_line, &listing,
-					     error);
-
-	if (report->is_json) {
+		vector_for_each (instruction, &instructions->instructions)
+			write_json_line(&listing, instruction);
 		json_stream_close(&report->json);
 		json_stream_close(&report->json);
-	} else {
-		fputc('\n', report->stream);
+		return;
 	}
-	return done;
+	diagnostic_begin(report->stream, report->palette, object->path, NULL);
+	fprintf(report->stream, "bundle %zu, %s\n", code->bundle, code->entry->target.name);
+	write_heading(report, shown_address(&listing, function->address), function->name);
+	vector_for_each (instruction, &instructions->instructions)
+		write_text_line(&listing, instruction);
+	fputc('\n', report->stream);
 }

@@ -10,6 +10,7 @@ static const char *const container_names[] = {
 	[GPU_OFFLOAD_BINARIES] = "offload-binary",
 	[GPU_SECTIONS] = "section",
 	[GPU_CODE_OBJECT] = "code-object",
+	[GPU_EMBEDDED] = "embedded",
 };
 
 static const char *method_name(const struct gpu_bundle *bundle)

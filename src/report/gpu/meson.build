@@ -5,5 +5,6 @@ tool_sources += files(
   'list.c',
   'names.c',
   'report.c',
+  'slim.c',
   'supports.c',
 )

@@ -38,27 +38,3 @@ void gpu_report_end_files(struct gpu_report *report, size_t skipped)
 			skipped, plural(skipped), report->palette->reset);
 	}
 }
-
-void gpu_report_slim(struct gpu_report *report, const char *path, const char *output_path,
-		     const struct slim *slim)
-{
-	struct json_stream *json = &report->json;
-
-	if (report->is_json) {
-		json_stream_begin(json, report->stream);
-		json_stream_value(json, "path", json_text(path));
-		json_stream_value(json, "output", json_text(output_path));
-		json_stream_value(json, "old_size", json_integer((json_int_t)slim->file->bytes.size));
-		json_stream_value(json, "new_size", json_integer((json_int_t)slim->size));
-		json_stream_value(json, "kept", json_integer((json_int_t)slim->kept));
-		json_stream_value(json, "dropped", json_integer((json_int_t)slim->dropped));
-		json_stream_end(json);
-		return;
-	}
-	diagnostic_begin(report->stream, report->palette, output_path, NULL);
-	write_size(report->stream, slim->size);
-	fputs(", from ", report->stream);
-	write_size(report->stream, slim->file->bytes.size);
-	fprintf(report->stream, "; kept %zu code object%s and dropped %zu\n", slim->kept, plural(slim->kept),
-		slim->dropped);
-}

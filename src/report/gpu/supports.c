@@ -1,9 +1,16 @@
 /* The report of `gpu supports`. */
+#include "base/text.h"
 #include "report/gpu/parts.h"
 
 enum {
 	MISSING_KERNELS_SHOWN = 20,
 	UNEVEN_KERNELS_SHOWN = 3,
+};
+
+static const char *const flaw_names[] = {
+	[GPU_FLAW_EMPTY] = "empty",
+	[GPU_FLAW_DAMAGED] = "damaged",
+	[GPU_FLAW_STRIPPED] = "stripped",
 };
 
 static json_t *gap_record(const struct gpu_file *file, const struct gpu_gap *gap,
@@ -31,15 +38,47 @@ static json_t *gap_records(const struct gpu_file *file, const struct gpu_gaps *g
 	return records;
 }
 
+static json_t *flaw_records(const struct gpu_flaws *flaws, const struct gpu_target *device)
+{
+	json_t *records = json_array();
+
+	vector_for_each (flaw, &flaws->list)
+		if (gpu_flaw_concerns(flaw, device))
+			json_array_append_new(records,
+					      json_pack("{ss so sI ss? so}", "flaw", flaw_names[flaw->kind],
+							"file", json_text(flaw->file), "bundle",
+							(json_int_t)flaw->bundle, "target",
+							flaw->target.name[0] ? flaw->target.name : NULL,
+							"cause", json_text(flaw->cause)));
+	return records;
+}
+
+static void write_flaws(FILE *stream, const struct gpu_flaws *flaws, const struct gpu_target *device)
+{
+	vector_for_each (flaw, &flaws->list) {
+		if (!gpu_flaw_concerns(flaw, device))
+			continue;
+		fputs("  ", stream);
+		if (flaw->file)
+			text_write(stream, flaw->file);
+		else
+			fprintf(stream, "the code for %s in bundle %zu", flaw->target.name, flaw->bundle);
+		fprintf(stream, " is %s%s", flaw_names[flaw->kind], flaw->cause ? ": " : "");
+		text_write(stream, flaw->cause ? flaw->cause : "");
+		fputc('\n', stream);
+	}
+}
+
 static void write_result(struct gpu_report *report, const struct gpu_support *support, json_t *missing,
-			 json_t *uneven)
+			 json_t *uneven, const struct gpu_flaws *flaws, json_t *lacking)
 {
 	const char *only_as = gpu_support_is_conditional(support) ? support->needed.name : NULL;
 
 	json_stream_value(&report->json, NULL,
-			  json_pack("{ss sb ss? so so}", "target", support->device.name, "supported",
+			  json_pack("{ss sb ss? so so so so}", "target", support->device.name, "supported",
 				    support->supported, "only_as", only_as, "missing", missing, "uneven",
-				    uneven));
+				    uneven, "flawed", flaw_records(flaws, &support->device), "lacking",
+				    lacking));
 }
 
 static void write_verdict(const struct gpu_report *report, const char *path,
@@ -76,20 +115,22 @@ static void write_missing(FILE *stream, const struct gpu_file *file, const struc
 }
 
 void gpu_report_support(struct gpu_report *report, const char *path, const struct gpu_file *file,
-			const struct gpu_support *support, struct kernel_names *names)
+			const struct gpu_support *support, const struct gpu_flaws *flaws,
+			struct kernel_names *names)
 {
 	FILE *stream = report->stream;
 
 	if (report->is_json) {
 		write_result(report, support, gap_records(file, &support->missing, names->table),
-			     gap_records(file, &support->uneven, names->table));
+			     gap_records(file, &support->uneven, names->table), flaws, json_array());
 		return;
 	}
 	write_verdict(report, path, support);
-	if (!support->supported)
+	if (support->missing.list.count)
 		fprintf(stream, ": code is missing in %zu of %zu bundle%s", support->missing.list.count,
 			file->bundles.count, plural(file->bundles.count));
 	fputc('\n', stream);
+	write_flaws(stream, flaws, &support->device);
 	vector_for_each (gap, &support->missing.list)
 		write_missing(stream, file, gap, names);
 	vector_for_each (gap, &support->uneven.list) {
@@ -99,14 +140,48 @@ void gpu_report_support(struct gpu_report *report, const char *path, const struc
 	}
 }
 
-void gpu_report_folder_support(struct gpu_report *report, const char *path, const struct gpu_support *support,
-			       size_t files, size_t fitting)
+static json_t *lack_records(const struct gpu_folder_support *support)
 {
+	json_t *records = json_array();
+
+	vector_for_each (lack, &support->lacks)
+		json_array_append_new(records,
+				      json_pack("{so so sb}", "kind", json_text(lack->pattern), "example",
+						json_text(lack->example), "needed", lack->is_needed));
+	return records;
+}
+
+static void write_lacks(FILE *stream, const struct gpu_folder_support *support)
+{
+	size_t optional = 0;
+
+	vector_for_each (lack, &support->lacks) {
+		optional += !lack->is_needed;
+		if (!lack->is_needed)
+			continue;
+		fputs("  it lacks a file like ", stream);
+		text_write(stream, lack->example);
+		fputc('\n', stream);
+	}
+	if (optional)
+		fprintf(stream,
+			"  note: %zu kind%s of file for other targets only, which --format json lists\n",
+			optional, plural(optional));
+}
+
+void gpu_report_folder_support(struct gpu_report *report, const char *path, const struct gpu_folder *folder,
+			       const struct gpu_folder_support *support)
+{
+	const struct gpu_support *verdict = &support->verdict;
+
 	if (report->is_json) {
-		write_result(report, support, json_array(), json_array());
+		write_result(report, verdict, json_array(), json_array(), &folder->flaws,
+			     lack_records(support));
 		return;
 	}
-	write_verdict(report, path, support);
-	fprintf(report->stream, ": %zu of its %zu per-target file%s can run there\n", fitting, files,
-		plural(files));
+	write_verdict(report, path, verdict);
+	fprintf(report->stream, ": %zu of its %zu per-target file%s %s for it\n", support->fitting,
+		folder->code_files, plural(folder->code_files), support->fitting == 1 ? "is" : "are");
+	write_flaws(report->stream, &folder->flaws, &verdict->device);
+	write_lacks(report->stream, support);
 }

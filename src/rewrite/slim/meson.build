@@ -3,4 +3,5 @@ tool_sources += files(
   'pack.c',
   'relink.c',
   'slim.c',
+  'summary.c',
 )

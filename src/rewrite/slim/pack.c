@@ -139,7 +139,8 @@ static bool pack_bundle(struct slimming *slimming, const struct gpu_bundle *bund
 
 	if (!range_fits(old_start, bundle->stored.size, section->bytes.size) ||
 	    (bundle->container != GPU_PLAIN_BUNDLE && bundle->container != GPU_COMPRESSED_BUNDLE))
-		return error_set(error, "only the offload bundles in " GPU_BUNDLE_SECTION " can be slimmed");
+		return error_set(error, "only offload bundles can be slimmed, in " GPU_BUNDLE_SECTION
+					" or in a file of their own");
 	if (!check_code_remains(bundle, devices, error))
 		return false;
 	if (dropped == 0)
@@ -157,12 +158,22 @@ static bool pack_bundle(struct slimming *slimming, const struct gpu_bundle *bund
 	return true;
 }
 
+/* Host code finds these by their addresses, which no table lists. */
+static void keep_embedded(struct slim *slim, const struct gpu_bundle *bundle,
+			  const struct gpu_targets *devices)
+{
+	slim->kept += bundle->entries.count;
+	slim->keeps_others = gpu_bundle_count_selected(bundle, devices) != bundle->entries.count;
+}
+
 bool slim_pack(struct slimming *slimming, const struct gpu_targets *devices, struct error *error)
 {
 	const struct gpu_file *file = slimming->slim->file;
 
 	for (size_t i = 0; i < file->bundles.count; i++) {
-		if (!pack_bundle(slimming, &file->bundles.items[i], devices, error))
+		if (file->bundles.items[i].container == GPU_EMBEDDED)
+			keep_embedded(slimming->slim, &file->bundles.items[i], devices);
+		else if (!pack_bundle(slimming, &file->bundles.items[i], devices, error))
 			return error_prefix(error, "bundle %zu", i);
 		gpu_file_release(file, file->bundles.items[i].stored);
 	}

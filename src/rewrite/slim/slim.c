@@ -32,7 +32,9 @@ static bool open_host(struct slimming *slimming, struct error *error)
 	const struct gpu_file *file = slimming->slim->file;
 	const struct image *image = &slimming->image;
 
-	if (!file->has_host || !image_is_elf(file->bytes))
+	if (file->bundles.count && file->bundles.items[0].container == GPU_EMBEDDED)
+		return error_set(error, SLIM_EMBEDDED_STAYS);
+	if (!image_is_elf(file->bytes))
 		return error_set(error, "only a linked ELF library or program can be slimmed");
 	if (!image_open(&slimming->image, file->bytes, error))
 		return false;
@@ -68,6 +70,40 @@ static bool plan(struct slimming *slimming, const struct gpu_targets *devices, s
 	       slim_cut(slimming, error);
 }
 
+/* Nothing points into a file of bundles, so it is packed like a section with nothing around it. */
+static bool plan_loose(struct slimming *slimming, const struct gpu_targets *devices, struct error *error)
+{
+	struct slim *slim = slimming->slim;
+	struct section *whole = arena_new(&slim->arena, struct section, 1);
+
+	if (image_is_elf(slim->file->bytes))
+		return error_set(error,
+				 "a code object has one target, so it can only be kept or dropped whole");
+	whole->bytes = slim->file->bytes;
+	slimming->section = whole;
+
+	bool packed = slim_pack(slimming, devices, error);
+
+	slim->size = slimming->packed_size;
+	return packed;
+}
+
+bool slim_drops_whole(const struct gpu_file *file, const struct gpu_targets *devices)
+{
+	if (file->has_host || file->targets.list.count == 0)
+		return false;
+	vector_for_each (bundle, &file->bundles) {
+		vector_for_each (entry, &bundle->entries) {
+			/* A processor that is known only by its number may be the chosen one. */
+			bool is_unknown = bundle->container == GPU_CODE_OBJECT && !entry->target.processor;
+
+			if (is_unknown || (entry->is_host ? entry->size : gpu_entry_selected(entry, devices)))
+				return false;
+		}
+	}
+	return true;
+}
+
 bool slim_plan(struct slim *slim, const struct gpu_file *file, const struct gpu_targets *devices,
 	       struct error *error)
 {
@@ -75,7 +111,8 @@ bool slim_plan(struct slim *slim, const struct gpu_file *file, const struct gpu_
 
 	*slim = (struct slim){.file = file};
 
-	bool planned = open_host(&slimming, error) && plan(&slimming, devices, error);
+	bool planned = file->has_host ? open_host(&slimming, error) && plan(&slimming, devices, error)
+				      : plan_loose(&slimming, devices, error);
 
 	vector_deinit(&slimming.moves);
 	vector_deinit(&slimming.wrappers.by_bundle);

@@ -1,0 +1,6 @@
+tool_sources += files(
+  'contents.c',
+  'manifest.c',
+  'repack.c',
+  'spool.c',
+)

@@ -194,6 +194,9 @@ gpu)
     from_debian librocrand1:amd64 librocrand.so.1
     from_debian librocsparse0:amd64 librocsparse.so.0
     ;;
+primer)
+    cp "$CHECKOUT"/examples/demo/* .
+    ;;
 process)
     "$CHECKOUT/tests/loader/make-root.sh" sysroot
     ;;

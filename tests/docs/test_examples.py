@@ -16,7 +16,9 @@ def check_text(folder, text, name="page.md"):
     return check_examples(folder / name)
 
 
-@pytest.mark.parametrize("page", ["docs/decoder.md", "docs/gate.md", "docs/pauth.md", "man/elfvet.1.scd"])
+@pytest.mark.parametrize("page", [
+    "docs/decoder.md", "docs/gate.md", "docs/pauth.md", "docs/primer.md", "man/elfvet.1.scd",
+])
 def test_the_examples_of_a_page_work(page):
     result = check_examples(ROOT / page)
     assert result.returncode == 0 and result.stdout.startswith("passed"), result.stdout

@@ -10,6 +10,10 @@ enum {
 	SAW_NEED = 1 << 1, /* some function without one may need one */
 };
 
+enum {
+	MOST_EPILOGUE_BLOCKS = 8
+};
+
 /* The kinds of memo. The key of each is a variable's address. */
 enum {
 	MEMO_GUARD,
@@ -83,6 +87,28 @@ static bool may_never_run(const struct function_audit *audit, const struct exit_
 	return false;
 }
 
+/* A table that is read past its end can seem to lead into the epilogue that follows the comparison. */
+static bool is_guess_into_epilogue(const struct exit_walk *walk, const struct edge *edge)
+{
+	const struct graph *graph = walk->frames->graph;
+	const struct block *block = edge->evidence == EVIDENCE_GUESS ? &graph->blocks[edge->to] : NULL;
+
+	for (unsigned steps = 0; block && steps < MOST_EPILOGUE_BLOCKS; steps++) {
+		const struct block *previous = NULL;
+
+		for (uint32_t i = 0; i < block->predecessor_count; i++) {
+			const struct edge *way_in = block_predecessor(graph, block, i);
+
+			if (proves_intact(walk, way_in))
+				return true;
+			if (way_in->kind == EDGE_NEXT)
+				previous = &graph->blocks[way_in->from];
+		}
+		block = previous;
+	}
+	return false;
+}
+
 /* Marks the blocks that lead to an exit with no comparison on the way. There are usually few. */
 static void mark_exit_paths(struct function_audit *audit, const struct exit_walk *walk)
 {
@@ -106,6 +132,9 @@ static void mark_exit_paths(struct function_audit *audit, const struct exit_walk
 			if (may_never_run(audit, walk, edge)) {
 				audit_skip(audit, edge_source(graph, edge),
 					   "call that skips the canary's test may never return");
+			} else if (is_guess_into_epilogue(walk, edge)) {
+				audit_skip(audit, edge_source(graph, edge),
+					   "guessed jump skips the canary's test");
 			} else {
 				walk->leads_out[edge->from] = true;
 				walk->queue[count++] = edge->from;

@@ -35,7 +35,7 @@ def added_instructions(path: Path) -> float:
         numbers = re.findall(rf"^ *([\d,]+) .*{name}", table, re.MULTILINE)
         return max(int(number.replace(",", "")) for number in numbers)
 
-    return count(":find_causes") / (count("PROGRAM TOTALS") - count(":find_causes"))
+    return count(":causes_find") / (count("PROGRAM TOTALS") - count(":causes_find"))
 
 
 def describe(path: Path) -> list[str]:

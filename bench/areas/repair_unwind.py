@@ -116,8 +116,8 @@ def to_mend(machine: Machine) -> list[Subject]:
 
 
 def to_restore(machine: Machine) -> list[Subject]:
-    return [program(machine, "gzip", "-c", SCRIPT), program(machine, "mawk", COUNT_WORDS, SCRIPT),
-            program(machine, "bash", workloads.INPUTS / "script.bash")]
+    """A shell cannot be among them: it dies of the breakpoints that start the backtraces."""
+    return [program(machine, "gzip", "-c", SCRIPT), program(machine, "mawk", COUNT_WORDS, SCRIPT)]
 
 
 def main() -> None:

@@ -81,7 +81,9 @@ def test_attacks_fault(tmp_path):
     assert emulate(new).stdout == emulate(program).stdout
     assert emulate(program, "return").stdout.endswith("hijacked\n")
     assert emulate(program, "jump").stdout == "hijacked\n"
-    assert emulate(new, "return", check=False).returncode in (-signal.SIGSEGV, -signal.SIGILL)
+    # A signature has 7 bits, so one key in 128 accepts the forged address. Each run draws a new key.
+    endings = [emulate(new, "return", check=False).returncode for _ in range(8)]
+    assert sum(ending in (-signal.SIGSEGV, -signal.SIGILL) for ending in endings) >= 5
     assert emulate(new, "jump", check=False).returncode == -signal.SIGILL
 
 

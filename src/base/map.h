@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct map {
 	struct map_slot *slots;
@@ -21,3 +22,8 @@ void map_deinit(struct map *map);
 /* FNV-1a. It is the same in every release, so stored fingerprints may use it. */
 #define HASH_SEED UINT64_C(0xcbf29ce484222325)
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
+
+static inline uint64_t hash_string(const char *text)
+{
+	return hash_bytes(HASH_SEED, text, strlen(text));
+}

@@ -12,5 +12,6 @@ library_sources += files(
   'path.c',
   'sorted.c',
   'text.c',
+  'text_index.c',
   'vector.c',
 )

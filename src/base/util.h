@@ -47,6 +47,11 @@ static inline bool span_starts_with(struct span span, const void *prefix, size_t
 	return span.size >= length && memcmp(span.data, prefix, length) == 0;
 }
 
+static inline bool spans_equal(struct span left, struct span right)
+{
+	return left.size == right.size && (left.size == 0 || memcmp(left.data, right.data, left.size) == 0);
+}
+
 static inline bool string_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;

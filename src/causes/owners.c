@@ -19,12 +19,7 @@ static size_t position_of(const struct audit *audit, uint64_t address)
 
 static struct address_range code_of_function(const struct audit *audit, uint64_t address)
 {
-	size_t next = position_of(audit, address + 1);
-	uint64_t limit = object_extent(&audit->object, address).limit;
-
-	if (next < audit->exploration.functions.count)
-		limit = MIN(limit, audit->exploration.functions.items[next]);
-	return (struct address_range){address, limit};
+	return exploration_code_of(&audit->exploration, &audit->object, address);
 }
 
 static option_sign *sign_of(const struct subject *subject)

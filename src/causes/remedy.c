@@ -22,8 +22,7 @@ static const char *blame_compiler(const struct group *group, bool is_sure, struc
 		return group->subject->topic->for_compiler;
 	if (!is_sure)
 		return "If the code was compiled, this is a fault of the compiler: report it, and try "
-		       "another "
-		       "release.";
+		       "another release.";
 	return arena_format(
 		arena,
 		"This is a fault of this compiler%s%s%s, unless the code has inline assembly or was "

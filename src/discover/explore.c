@@ -205,6 +205,17 @@ void exploration_deinit(struct exploration *exploration)
 	address_set_deinit(&exploration->jump_targets);
 }
 
+struct address_range exploration_code_of(const struct exploration *exploration, const struct object *object,
+					 uint64_t function)
+{
+	size_t next = sorted_count_below(SORTED(&exploration->functions), function + 1);
+	uint64_t end = object_extent(object, function).limit;
+
+	if (next < exploration->functions.count)
+		end = MIN(end, exploration->functions.items[next]);
+	return (struct address_range){function, end};
+}
+
 uint64_t exploration_function_at(const struct exploration *exploration, uint64_t address)
 {
 	const uint64_t *function = sorted_floor(SORTED(&exploration->functions), address);

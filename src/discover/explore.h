@@ -31,6 +31,10 @@ int64_t exploration_work_limit(const struct program *program);
 /* The function that starts at or last before `address`, or 0 if no function reaches that address. */
 uint64_t exploration_function_at(const struct exploration *exploration, uint64_t address);
 
+/* From a function's start to where its extent ends or the next function starts. */
+struct address_range exploration_code_of(const struct exploration *exploration, const struct object *object,
+					 uint64_t function);
+
 /* All that speaks for the function at `address`. It needs all the references. */
 evidence_set exploration_evidence(const struct exploration *exploration, const struct program *program,
 				  uint64_t address);

@@ -32,19 +32,12 @@ bool gpu_folder_takes_other(const char *name)
 
 static size_t intern_kind(struct gpu_folder *folder, const char *pattern)
 {
-	/* Patterns with the same hash take the keys that follow it. */
-	for (uint64_t key = hash_bytes(HASH_SEED, pattern, strlen(pattern));; key++) {
-		uint64_t *number = map_insert(&folder->kind_indices, key);
+	size_t number = text_index_add(&folder->patterns, pattern);
 
-		if (*number == 0) {
-			vector_push(
-				&folder->kinds,
-				(struct gpu_kind){.pattern = arena_string(&folder->flaws.texts, pattern)});
-			*number = folder->kinds.count;
-		}
-		if (strcmp(folder->kinds.items[*number - 1].pattern, pattern) == 0)
-			return *number - 1;
-	}
+	if (number == folder->kinds.count)
+		vector_push(&folder->kinds,
+			    (struct gpu_kind){.pattern = folder->patterns.texts.items[number]});
+	return number;
 }
 
 /* A file without a target gets the one in its name. */
@@ -133,6 +126,6 @@ void gpu_folder_deinit(struct gpu_folder *folder)
 		vector_deinit(&kind->files);
 	vector_deinit(&folder->kinds);
 	vector_deinit(&folder->files);
-	map_deinit(&folder->kind_indices);
+	text_index_deinit(&folder->patterns);
 	gpu_flaws_deinit(&folder->flaws);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/text_index.h"
 #include "gpu/flaw.h"
 #include "gpu/support.h"
 
@@ -37,7 +38,7 @@ struct gpu_folder {
 	VECTOR(struct gpu_kind) kinds;
 	struct gpu_flaws flaws;
 	size_t code_files;
-	struct map kind_indices;
+	struct text_index patterns; /* numbered as `kinds` are */
 };
 
 /* A kind of file that the folder has, but not for the device. */

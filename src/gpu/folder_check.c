@@ -22,7 +22,7 @@ struct check {
 
 static uint64_t processor_key(const struct gpu_target *target)
 {
-	return hash_bytes(HASH_SEED, target->processor_name, strlen(target->processor_name));
+	return hash_string(target->processor_name);
 }
 
 /* Hashes the words of a pattern's stem, but for the one numbered `without`. Returns how many there are. */

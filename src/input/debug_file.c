@@ -176,11 +176,6 @@ static bool map_candidate(struct mapping *mapping, const struct candidate *candi
 	return false;
 }
 
-static bool spans_equal(struct span left, struct span right)
-{
-	return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
-}
-
 static bool belongs_to_image(const struct debug_file *file, const struct image *image, bool is_by_link)
 {
 	if (is_by_link)

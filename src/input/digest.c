@@ -27,14 +27,29 @@ void hasher_add_mapped(struct hasher *hasher, struct span bytes)
 	}
 }
 
-struct digest hasher_finish(struct hasher *hasher)
+static struct digest finish(struct sha256_ctx *state)
 {
 	struct digest digest;
 
 #if NETTLE_VERSION_MAJOR >= 4
-	sha256_digest(&hasher->state, digest.bytes);
+	sha256_digest(state, digest.bytes);
 #else
-	sha256_digest(&hasher->state, sizeof digest.bytes, digest.bytes);
+	sha256_digest(state, sizeof digest.bytes, digest.bytes);
 #endif
 	return digest;
+}
+
+struct digest hasher_finish(struct hasher *hasher)
+{
+	return finish(&hasher->state);
+}
+
+struct digest digest_of(struct span bytes)
+{
+	struct sha256_ctx state;
+
+	sha256_init(&state);
+	if (bytes.size)
+		sha256_update(&state, bytes.size, bytes.data);
+	return finish(&state);
 }

@@ -20,6 +20,9 @@ void hasher_add(struct hasher *hasher, const void *bytes, size_t size);
 void hasher_add_mapped(struct hasher *hasher, struct span bytes);
 struct digest hasher_finish(struct hasher *hasher);
 
+/* Of these bytes alone, as other programs compute it. */
+struct digest digest_of(struct span bytes);
+
 static inline bool digests_equal(struct digest left, struct digest right)
 {
 	return memcmp(left.bytes, right.bytes, sizeof left.bytes) == 0;

@@ -209,7 +209,7 @@ static bool is_within_operands(struct walk *walk, const char *real_path)
 		AUTO_FREE char *operand = path_resolve(walk->paths[i]);
 
 		if (operand)
-			map_insert(&walk->operands, hash_bytes(HASH_SEED, operand, strlen(operand)));
+			map_insert(&walk->operands, hash_string(operand));
 	}
 	walk->resolved_operands = true;
 	for (size_t length = 1; length <= strlen(real_path); length++) {

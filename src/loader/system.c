@@ -25,7 +25,7 @@ void system_close(struct system *system)
 		mapping_close(&(*file)->mapping);
 	}
 	vector_deinit(&system->files);
-	map_deinit(&system->files_by_path);
+	text_index_deinit(&system->paths);
 	vector_deinit(&system->preloads);
 	vector_deinit(&system->configured);
 	vector_deinit(&system->cache);
@@ -56,20 +56,17 @@ const struct system_file *system_file_at(struct system *system, const char *path
 	if (!resolved)
 		return NULL;
 
-	uint64_t key = hash_bytes(HASH_SEED, resolved, strlen(resolved));
+	size_t number = text_index_add(&system->paths, resolved);
 
-	/* Paths with the same hash take the keys after it. */
-	for (const uint64_t *known; (known = map_find(&system->files_by_path, key)); key++)
-		if (strcmp(system->files.items[*known - 1]->path, resolved) == 0)
-			return system->files.items[*known - 1];
+	if (number < system->files.count)
+		return system->files.items[number];
 
 	struct system_file *file = arena_new(&system->arena, struct system_file, 1);
 
-	file->path = arena_string(&system->arena, resolved);
-	file->number = system->files.count;
+	file->path = system->paths.texts.items[number];
+	file->number = number;
 	if (!read_file(&system->root, file, &error))
 		file->failure = arena_string(&system->arena, error.message);
 	vector_push(&system->files, file);
-	*map_insert(&system->files_by_path, key) = system->files.count;
 	return file;
 }

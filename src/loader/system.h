@@ -1,7 +1,7 @@
 /* A root's files and its loader's settings, each read once for all the programs in it. */
 #pragma once
 
-#include "base/map.h"
+#include "base/text_index.h"
 #include "elf/linkage.h"
 #include "loader/cache.h"
 #include "loader/root.h"
@@ -26,7 +26,7 @@ struct system {
 	path_list configured; /* without a cache, the folders that ldconfig would make one from */
 
 	VECTOR(struct system_file *) files;
-	struct map files_by_path; /* from a hash to 1 + a position */
+	struct text_index paths; /* numbered as `files` are */
 	struct arena arena;
 };
 

@@ -42,6 +42,17 @@ static bool proves_intact(const struct exit_walk *walk, const struct edge *edge)
 	       canary_is_tested(walk->object, walk->frames, walk->canary, &graph->blocks[edge->from]);
 }
 
+/* The edge by which the block is entered with the canary found intact, or NULL. */
+static const struct edge *intact_way_in(const struct exit_walk *walk, const struct block *block)
+{
+	const struct graph *graph = walk->frames->graph;
+
+	for (uint32_t i = 0; i < block->predecessor_count; i++)
+		if (proves_intact(walk, block_predecessor(graph, block, i)))
+			return block_predecessor(graph, block, i);
+	return NULL;
+}
+
 static bool leaves_untested(const struct exit_walk *walk, const struct block *block)
 {
 	if (block->exit == BLOCK_TAIL_CALLS)
@@ -72,7 +83,6 @@ static bool may_never_run(const struct function_audit *audit, const struct exit_
 {
 	const struct graph *graph = audit->graph;
 	const struct insn *call = edge_source(graph, edge);
-	const struct block *block = &graph->blocks[edge->to];
 
 	if (edge->kind != EDGE_NEXT || !insn_is_call(call))
 		return false;
@@ -81,10 +91,21 @@ static bool may_never_run(const struct function_audit *audit, const struct exit_
 
 	if (code_at(&audit->object->code, callee).size && !callee_stub_slot(audit->object, callee))
 		return false;
+
+	const struct edge *intact = intact_way_in(walk, &graph->blocks[edge->to]);
+
+	return intact && !is_on_mismatch_path(graph, intact, edge->from);
+}
+
+/* The block that runs on into this one, or NULL. */
+static const struct block *block_before(const struct graph *graph, const struct block *block)
+{
+	const struct block *before = NULL;
+
 	for (uint32_t i = 0; i < block->predecessor_count; i++)
-		if (proves_intact(walk, block_predecessor(graph, block, i)))
-			return !is_on_mismatch_path(graph, block_predecessor(graph, block, i), edge->from);
-	return false;
+		if (block_predecessor(graph, block, i)->kind == EDGE_NEXT)
+			before = &graph->blocks[block_predecessor(graph, block, i)->from];
+	return before;
 }
 
 /* A table that is read past its end can seem to lead into the epilogue that follows the comparison. */
@@ -94,17 +115,9 @@ static bool is_guess_into_epilogue(const struct exit_walk *walk, const struct ed
 	const struct block *block = edge->evidence == EVIDENCE_GUESS ? &graph->blocks[edge->to] : NULL;
 
 	for (unsigned steps = 0; block && steps < MOST_EPILOGUE_BLOCKS; steps++) {
-		const struct block *previous = NULL;
-
-		for (uint32_t i = 0; i < block->predecessor_count; i++) {
-			const struct edge *way_in = block_predecessor(graph, block, i);
-
-			if (proves_intact(walk, way_in))
-				return true;
-			if (way_in->kind == EDGE_NEXT)
-				previous = &graph->blocks[way_in->from];
-		}
-		block = previous;
+		if (intact_way_in(walk, block))
+			return true;
+		block = block_before(graph, block);
 	}
 	return false;
 }

@@ -51,7 +51,7 @@ static char *output_path(struct extraction *extraction, const struct gpu_code *c
 	make_harmless(stem);
 
 	/* No stem holds a tilde, so a numbered name cannot be another's. */
-	size_t uses = ++*map_insert(&extraction->uses, hash_bytes(HASH_SEED, stem, strlen(stem)));
+	size_t uses = ++*map_insert(&extraction->uses, hash_string(stem));
 
 	if (uses == 1)
 		return memory_format("%s/%s.%s", extraction->folder, stem, suffix_of(code->kind));

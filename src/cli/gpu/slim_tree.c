@@ -28,11 +28,6 @@ static void tree_run_deinit(struct tree_run *tree)
 	arena_deinit(&tree->texts);
 }
 
-static uint64_t path_key(const char *path)
-{
-	return hash_bytes(HASH_SEED, path, strlen(path));
-}
-
 void gpu_slim_warn(const struct gpu_run *run, const char *path, const char *output_path,
 		   const struct slim *slim)
 {
@@ -188,7 +183,7 @@ static void add_record(struct tree_run *tree, struct member *member, const char 
 	if (record->action == SLIM_REWRITE && (member->file.has_host || member->slim.moved_headers))
 		gpu_slim_warn(tree->run, path, output_path, &member->slim);
 	if (member->file.bundles.count || record->left)
-		map_insert(&tree->reached, path_key(path));
+		map_insert(&tree->reached, hash_string(path));
 	if (record->action != SLIM_COPY || record->left)
 		record->path = arena_string(&tree->texts, path);
 	slim_summary_add(&tree->summary, record);
@@ -321,7 +316,7 @@ enum exit_code gpu_slim_tree(struct gpu_run *run, const char *output_path, const
 		    : !tree_copy(tree.path, output_path, write_file, keeps_link, &tree))
 		return EXIT_TROUBLE;
 	vector_for_each (record, &tree.unreached)
-		if (!map_find(&tree.reached, path_key(record->path)))
+		if (!map_find(&tree.reached, hash_string(record->path)))
 			vector_push(&tree.summary.files, *record);
 	gpu_report_slim_tree(&run->report, tree.path, output_path, &tree.summary);
 	vector_for_each (record, &tree.summary.files)

@@ -3,15 +3,9 @@
 
 #include <unistd.h>
 
-struct named_folder {
-	const char *path;
-	struct gpu_folder folder;
-};
-
 struct folders {
-	VECTOR(struct named_folder) list;
-	struct map indices;
-	struct arena arena;
+	struct text_index paths;
+	VECTOR(struct gpu_folder) list; /* by the number of the path */
 };
 
 static const char *last_part(const char *path, const char *end)
@@ -40,19 +34,11 @@ static struct gpu_folder *folder_of(struct gpu_run *run, const char *path)
 	struct folders *folders = run->context;
 	int length = (int)(name_in_folder(path) - path);
 	AUTO_FREE char *shown = length ? memory_format("%.*s", length, path) : memory_string("./");
+	size_t number = text_index_add(&folders->paths, shown);
 
-	/* Paths with the same hash take the keys that follow it. */
-	for (uint64_t key = hash_bytes(HASH_SEED, shown, strlen(shown));; key++) {
-		uint64_t *number = map_insert(&folders->indices, key);
-
-		if (*number == 0) {
-			vector_push(&folders->list,
-				    (struct named_folder){.path = arena_string(&folders->arena, shown)});
-			*number = folders->list.count;
-		}
-		if (strcmp(folders->list.items[*number - 1].path, shown) == 0)
-			return &folders->list.items[*number - 1].folder;
-	}
+	if (number == folders->list.count)
+		vector_push(&folders->list, (struct gpu_folder){0});
+	return &folders->list.items[number];
 }
 
 static bool claim_for_folder(struct gpu_run *run, const struct walk_item *item, const struct gpu_file *file)
@@ -156,16 +142,15 @@ static enum exit_code run_supports(const struct invocation *invocation)
 
 	gpu_report_begin_files(&run.report);
 	gpu_run_walk(&run, invocation->operands, invocation->operand_count, check_file);
-	vector_for_each (named, &folders.list) {
-		if (gpu_folder_finish(&named->folder))
-			report_folder(&run, named->path, &named->folder);
-		gpu_folder_deinit(&named->folder);
+	for (size_t i = 0; i < folders.list.count; i++) {
+		if (gpu_folder_finish(&folders.list.items[i]))
+			report_folder(&run, folders.paths.texts.items[i], &folders.list.items[i]);
+		gpu_folder_deinit(&folders.list.items[i]);
 	}
 	gpu_report_end_files(&run.report, run.skipped);
 
 	vector_deinit(&folders.list);
-	map_deinit(&folders.indices);
-	arena_deinit(&folders.arena);
+	text_index_deinit(&folders.paths);
 	return gpu_run_finish(&run);
 }
 

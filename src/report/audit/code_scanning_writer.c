@@ -2,6 +2,7 @@
  * SARIF for GitHub's code scanning, which keeps 5,000 results, refuses 10 MB, and ignores suppressions.
  * So this holds no notes and no accepted findings, and gives a large cause as one result.
  */
+#include "base/text.h"
 #include "report/audit/cause_tally.h"
 #include "report/audit/identity.h"
 #include "report/audit/sarif.h"
@@ -39,13 +40,9 @@ static void add_text(struct result_list *list, char *text)
 	}
 }
 
-static void add_result(struct result_list *list, const json_t *result)
+static void add_result(struct result_list *list, json_t *result)
 {
-	char *text = json_dumps(result, JSON_ENSURE_ASCII);
-
-	if (!text)
-		memory_exhausted();
-	add_text(list, text);
+	add_text(list, json_spell(json_incref(result)));
 }
 
 static void result_list_deinit(struct result_list *list)
@@ -150,7 +147,7 @@ static void end(struct report *report)
 			: NULL;
 
 	vector_for_each (text, &chosen->results)
-		json_stream_value(&state->sarif.json, NULL, json_loads(*text, 0, NULL));
+		json_stream_spelled(&state->sarif.json, NULL, text_span(*text));
 	sarif_end(&state->sarif, report, warning);
 	result_list_deinit(&state->detailed);
 	result_list_deinit(causes);

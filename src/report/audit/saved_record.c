@@ -224,7 +224,7 @@ static void group_by_rule(struct file_record *file)
 	CLEANUP(map_deinit) struct map functions = {0};
 
 	vector_for_each (finding, &file->findings) {
-		uint64_t key = hash_bytes(HASH_SEED, finding->rule, strlen(finding->rule));
+		uint64_t key = hash_string(finding->rule);
 		uint64_t *position = map_insert(&positions, key);
 
 		if (!*position) {

@@ -37,14 +37,11 @@ struct reading {
 static struct reading reading_of(const struct traits_finder *finder, uint64_t function)
 {
 	const struct object *object = finder->program->object;
-	size_t next = sorted_count_below(SORTED(&finder->exploration->functions), function + 1);
-	uint64_t end = object_extent(object, function).limit;
+	struct address_range code = exploration_code_of(finder->exploration, object, function);
 
-	if (next < finder->exploration->functions.count)
-		end = MIN(end, finder->exploration->functions.items[next]);
 	if (!sorted_find(SORTED(&finder->exploration->functions), function))
-		end = MIN(end, function + LONGEST_OPENING);
-	return (struct reading){.object = object, .rest = {function, end}};
+		code.end = MIN(code.end, function + LONGEST_OPENING);
+	return (struct reading){.object = object, .rest = code};
 }
 
 static bool is_in_frame(const struct reading *reading, unsigned reg)

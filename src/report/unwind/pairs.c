@@ -38,7 +38,7 @@ static struct function_shape cached_shape(struct side *side, size_t index)
 
 static uint64_t hash_name(const struct symbol *symbol)
 {
-	return hash_bytes(HASH_SEED, symbol->name, strlen(symbol->name));
+	return hash_string(symbol->name);
 }
 
 /* Every alias counts, as two builds need not prefer the same one. */

@@ -69,7 +69,7 @@ static char *plain_path(const char *path)
 /* Paths with the same hash take the keys that follow it. */
 static uint64_t key_of(const struct contents *contents, const char *plain)
 {
-	for (uint64_t key = hash_bytes(HASH_SEED, plain, strlen(plain));; key++) {
+	for (uint64_t key = hash_string(plain);; key++) {
 		const uint64_t *index = map_find(&contents->by_path, key);
 
 		if (!index || strcmp(contents->members.items[*index].path, plain) == 0)

@@ -1,12 +1,12 @@
 #include "rewrite/repack/manifest.h"
 
 #include "base/text.h"
+#include "input/digest.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 #include <md5.h>
 #include <nettle/base64.h>
-#include <nettle/sha2.h>
 
 enum {
 	KIB = 1024,
@@ -16,7 +16,7 @@ enum {
 struct checksums {
 	bool is_known;
 	char md5[MD5_DIGEST_STRING_LENGTH];
-	uint8_t sha256[SHA256_DIGEST_SIZE];
+	struct digest sha256;
 };
 
 /* One list while it is rewritten. */
@@ -36,7 +36,6 @@ static const struct checksums *checksums_of(struct update *update, const struct 
 {
 	struct checksums *sums = &update->checksums[member - update->files->members.items];
 	CLEANUP(mapping_close) struct mapping mapping = {0};
-	struct sha256_ctx sha256;
 	MD5_CTX md5;
 
 	if (sums->is_known)
@@ -45,13 +44,10 @@ static const struct checksums *checksums_of(struct update *update, const struct 
 	update->failed |=
 		!spool_map(&update->files->repacking->spool, member->bytes, &mapping, update->error);
 	MD5Init(&md5);
-	sha256_init(&sha256);
-	if (mapping.bytes.size) {
+	if (mapping.bytes.size)
 		MD5Update(&md5, mapping.bytes.data, mapping.bytes.size);
-		sha256_update(&sha256, mapping.bytes.size, mapping.bytes.data);
-	}
 	MD5End(&md5, sums->md5);
-	sha256_digest(&sha256, sizeof sums->sha256, sums->sha256);
+	sums->sha256 = digest_of(mapping.bytes);
 	return sums;
 }
 
@@ -146,8 +142,9 @@ static bool write_record_line(struct update *update, const char *line, const cha
 	if (!file || file->edit == REPACK_DROP)
 		return file != NULL;
 	base64url_encode_init(&encoder);
-	base64_encode_final(&encoder, digits + base64_encode_update(&encoder, digits, SHA256_DIGEST_SIZE,
-								    checksums_of(update, file)->sha256));
+	base64_encode_final(&encoder,
+			    digits + base64_encode_update(&encoder, digits, SHA256_DIGEST_SIZE,
+							  checksums_of(update, file)->sha256.bytes));
 	fprintf(update->output, "%.*s,sha256=%.*s,%" PRIu64 "%s", (int)(hash - line), line,
 		(int)strcspn(digits, "="), digits, file->bytes.size, line_end);
 	return true;
@@ -179,7 +176,7 @@ static bool update_conda_path(struct update *update, json_t *record)
 	file = file ? contents_follow_links(update->files, file) : NULL;
 	if (file && file->edit == REPACK_REPLACE && json_object_get(record, "sha256")) {
 		AUTO_FREE char *digits =
-			text_hex((struct span){checksums_of(update, file)->sha256, SHA256_DIGEST_SIZE});
+			text_hex((struct span){checksums_of(update, file)->sha256.bytes, SHA256_DIGEST_SIZE});
 
 		json_object_set_new(record, "sha256", json_string(digits));
 	}

@@ -178,12 +178,12 @@ static bool take_rerouted(struct stub_walk *walk, const struct insn *old, unsign
 /* The old addition, but with these registers and twice the index. */
 static bool take_doubled(struct stub_walk *walk, const struct insn *old, unsigned to, unsigned from)
 {
-	struct insn new;
+	struct insn sum;
 
-	return take(walk, &new) &&
-	       new.op == OP_ADD &&new.dst == to &&new.src == from &&new.src2 == old->src2 &&new.width ==
-		       old->width &&new.extend == old->extend &&new.shift == old->shift + 1 &&
-	       new.immediate == old->immediate &&new.attributes == old->attributes;
+	return take(walk, &sum) && sum.op == OP_ADD && sum.dst == to && sum.src == from &&
+	       sum.src2 == old->src2 && sum.width == old->width && sum.extend == old->extend &&
+	       sum.shift == old->shift + 1 && sum.immediate == old->immediate &&
+	       sum.attributes == old->attributes;
 }
 
 static bool take_spread(struct stub_walk *walk, const struct insn *old, const struct spread_switch *spread)

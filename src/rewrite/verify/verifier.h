@@ -75,8 +75,3 @@ static inline bool verifier_is_new_code(const struct verifier *verifier, uint64_
 {
 	return verifier->code && address - verifier->code->address < verifier->code->bytes.size;
 }
-
-static inline bool spans_equal(struct span left, struct span right)
-{
-	return left.size == right.size && (left.size == 0 || memcmp(left.data, right.data, left.size) == 0);
-}

@@ -13,6 +13,8 @@ enum {
 	TAR_BLOCK_SIZE = 512,
 	/* The end marker, and padding to a record of the usual size. */
 	USUAL_TAR_END = (2 + 20) * TAR_BLOCK_SIZE,
+	/* To see whether more of its data follows, libarchive looks this far past the end at most. */
+	LOOKED_PAST_END = 64,
 };
 
 struct handle {
@@ -20,8 +22,9 @@ struct handle {
 	struct hold *hold;
 	struct stream *input;
 	const char *description;
-	uint8_t block[STREAM_BLOCK_SIZE];
-	size_t block_size;
+	uint8_t latest[LOOKED_PAST_END +
+		       STREAM_BLOCK_SIZE]; /* the last block, after the end of the one before */
+	size_t latest_size;
 	uint64_t supplied; /* in all blocks so far */
 };
 
@@ -64,12 +67,17 @@ static bool handle_fail(struct handle *handle, size_t level)
 static la_ssize_t supply_block(struct archive *archive, void *context, const void **block)
 {
 	struct handle *handle = context;
+	size_t kept = MIN(handle->latest_size, LOOKED_PAST_END);
 
 	(void)archive;
-	*block = handle->block;
-	handle->block_size = stream_read(handle->input, handle->block, sizeof(handle->block));
-	handle->supplied += handle->block_size;
-	return (la_ssize_t)handle->block_size;
+	memmove(handle->latest, handle->latest + handle->latest_size - kept, kept);
+
+	size_t size = stream_read(handle->input, handle->latest + kept, STREAM_BLOCK_SIZE);
+
+	*block = handle->latest + kept;
+	handle->latest_size = kept + size;
+	handle->supplied += size;
+	return (la_ssize_t)size;
 }
 
 static bool handle_open(struct handle *handle)
@@ -88,14 +96,76 @@ static size_t handle_read(struct handle *handle, size_t level, uint8_t *buffer, 
 	return 0;
 }
 
+struct rest_stream {
+	struct stream stream;
+	struct stream *input;
+	struct span read_ahead; /* what libarchive was given, and did not use */
+};
+
+static size_t produce_rest(struct stream *stream, uint8_t *buffer, size_t size)
+{
+	struct rest_stream *rest = (struct rest_stream *)stream;
+	struct span *ahead = &rest->read_ahead;
+
+	if (!ahead->size)
+		return stream_read(rest->input, buffer, size);
+	size = MIN(size, ahead->size);
+	memcpy(buffer, ahead->data, size);
+	*ahead = span_slice(*ahead, size, ahead->size - size);
+	return size;
+}
+
+/* What follows the data that libarchive has read to its end, and the zeros after it. NULL if nothing does. */
+static struct stream *open_rest(struct handle *handle, size_t level)
+{
+	uint64_t unused = handle->supplied - (uint64_t)archive_filter_bytes(handle->archive, -1);
+	size_t left = MIN(unused, handle->latest_size);
+	const void *block;
+
+	for (;; left--) {
+		if (!left)
+			left = (size_t)supply_block(handle->archive, handle, &block);
+		if (!left)
+			return NULL;
+		if (handle->latest[handle->latest_size - left])
+			break;
+	}
+
+	struct rest_stream *rest = memory_zeroed(1, sizeof(*rest));
+
+	rest->stream =
+		(struct stream){.produce = produce_rest, .monitor = handle->input->monitor, .level = level};
+	rest->input = handle->input;
+	rest->read_ahead = (struct span){handle->latest + handle->latest_size - left, left};
+	return &rest->stream;
+}
+
 struct filter_stream {
 	struct stream stream;
 	struct handle handle;
+	bool is_whole_file;
 };
+
+/* libarchive passes over what follows some formats. A size or a signature there does no harm. */
+static void refuse_appended_program(struct filter_stream *filter)
+{
+	struct stream *rest = open_rest(&filter->handle, filter->stream.level);
+	AUTO_FREE char *packed = rest ? packed_find_in_stream(rest) : NULL;
+
+	stream_destroy(rest);
+	if (packed)
+		stream_fail(&filter->stream, "damaged %s: after its end comes %s", filter->handle.description,
+			    packed);
+}
 
 static size_t produce_filtered(struct stream *stream, uint8_t *buffer, size_t size)
 {
-	return handle_read(&((struct filter_stream *)stream)->handle, stream->level, buffer, size);
+	struct filter_stream *filter = (struct filter_stream *)stream;
+	size_t made = handle_read(&filter->handle, stream->level, buffer, size);
+
+	if (!made && filter->is_whole_file)
+		refuse_appended_program(filter);
+	return made;
 }
 
 static void release_filter(struct stream *stream)
@@ -133,9 +203,11 @@ static void start_filter(struct filter_stream *filter, enum file_format format)
 	/* Bytes that the filter does not recognise are passed through as they are. */
 	if (status < ARCHIVE_OK || archive_filter_code(handle->archive, 0) == ARCHIVE_FILTER_NONE)
 		handle_fail(handle, filter->stream.level);
+	else if (status == ARCHIVE_EOF && filter->is_whole_file)
+		refuse_appended_program(filter);
 }
 
-struct stream *decompress_other(struct stream *source, struct identity identity)
+static struct stream *open_filter(struct stream *source, struct identity identity, bool is_whole_file)
 {
 	struct filter_stream *filter = memory_zeroed(1, sizeof(*filter));
 
@@ -143,8 +215,19 @@ struct stream *decompress_other(struct stream *source, struct identity identity)
 		(struct stream){.produce = produce_filtered, .release = release_filter, .expands = true};
 	stream_attach(&filter->stream, source);
 	handle_init(&filter->handle, source, identity.description);
+	filter->is_whole_file = is_whole_file;
 	start_filter(filter, identity.format);
 	return &filter->stream;
+}
+
+struct stream *decompress_other(struct stream *source, struct identity identity)
+{
+	return open_filter(source, identity, true);
+}
+
+struct stream *decompress_embedded(struct stream *source, struct identity identity)
+{
+	return open_filter(source, identity, false);
 }
 
 struct entry_reader {
@@ -154,7 +237,6 @@ struct entry_reader {
 	uint64_t entries_read;
 	uint64_t entries_listed; /* in a zip file's directory */
 	bool ended;
-	struct span read_ahead; /* what libarchive was given of the bytes after a cpio archive */
 };
 
 struct entry_stream {
@@ -233,46 +315,6 @@ static void check_tar_end(struct entry_reader *entries)
 						      marker_size);
 }
 
-static size_t produce_rest(struct stream *stream, uint8_t *buffer, size_t size)
-{
-	struct entry_reader *owner = ((struct entry_stream *)stream)->owner;
-	struct span *ahead = &owner->read_ahead;
-
-	if (!ahead->size)
-		return stream_read(owner->handle.input, buffer, size);
-	size = MIN(size, ahead->size);
-	memcpy(buffer, ahead->data, size);
-	*ahead = span_slice(*ahead, size, ahead->size - size);
-	return size;
-}
-
-/* Makes a member of what follows a cpio archive and its padding, if anything does. */
-static bool open_rest(struct entry_reader *entries, struct member *member)
-{
-	struct handle *handle = &entries->handle;
-	uint64_t unused = handle->supplied - (uint64_t)archive_filter_bytes(handle->archive, 0);
-	size_t start = handle->block_size - MIN(unused, handle->block_size);
-	const void *block;
-
-	do {
-		while (start < handle->block_size && handle->block[start] == 0)
-			start++;
-		entries->read_ahead = (struct span){handle->block + start, handle->block_size - start};
-		start = 0;
-	} while (!entries->read_ahead.size && supply_block(handle->archive, handle, &block));
-	if (!entries->read_ahead.size)
-		return false;
-
-	struct entry_stream *rest = memory_zeroed(1, sizeof(*rest));
-
-	rest->stream = (struct stream){.produce = produce_rest,
-				       .monitor = handle->input->monitor,
-				       .level = handle->input->level + 1};
-	rest->owner = entries;
-	*member = (struct member){.name = "(appended)", .contents = &rest->stream};
-	return true;
-}
-
 /* Returns whether there is one more member all the same. */
 static bool end_entries(struct entry_reader *entries, struct member *member)
 {
@@ -284,7 +326,11 @@ static bool end_entries(struct entry_reader *entries, struct member *member)
 			    "damaged zip archive: its directory lists %" PRIu64 " members, but %" PRIu64
 			    " were found",
 			    entries->entries_listed, entries->entries_read);
-	return entries->format == FORMAT_CPIO && open_rest(entries, member);
+	if (entries->format != FORMAT_CPIO)
+		return false;
+	*member = (struct member){.name = "(appended)",
+				  .contents = open_rest(&entries->handle, entries->handle.input->level + 1)};
+	return member->contents != NULL;
 }
 
 static bool next_entry(struct reader *reader, struct member *member)

@@ -218,13 +218,11 @@ static struct unpacked unpack(struct search *search, const struct signature *sig
 }
 
 /* Most compressed data is pictures and text, of which only the start is decompressed. */
-static bool starts_like_binary(struct search *search, const struct signature *signature, struct span bytes)
+static bool starts_like_binary(struct span head)
 {
-	uint8_t head[IDENTIFY_HEAD_SIZE];
-	size_t size = unpack(search, signature, bytes, head, sizeof head).size;
-	enum file_format format = identify((struct span){head, size}).format;
+	enum file_format format = identify(head).format;
 
-	return size >= sizeof(Elf32_Ehdr) && format != FORMAT_OTHER && format != FORMAT_SCRIPT &&
+	return head.size >= sizeof(Elf32_Ehdr) && format != FORMAT_OTHER && format != FORMAT_SCRIPT &&
 	       format != FORMAT_LZMA;
 }
 
@@ -232,7 +230,13 @@ static char *search_compressed(struct search *search, const struct signature *si
 {
 	if (search->work_left < 0 || search->layers == MOST_LAYERS)
 		return memory_string("more compressed data than can be searched");
-	if (!starts_like_binary(search, signature, bytes))
+
+	uint8_t head[IDENTIFY_HEAD_SIZE];
+	struct unpacked start = unpack(search, signature, bytes, head, sizeof head);
+
+	if (start.is_unreadable)
+		return memory_format("an encrypted or unreadable member, in %s", signature->description);
+	if (!starts_like_binary((struct span){head, start.size}))
 		return NULL;
 
 	AUTO_FREE uint8_t *output = memory_resize(NULL, LARGEST_UNPACKED, 1);

@@ -1,7 +1,7 @@
 /*
  * Finds a program that lies anywhere inside other bytes: as it is, compressed in a common format, or in an
- * archive. That is how installers, stubs and disk images carry them. What is encrypted, or is
- * compressed in a format without a signature, is not found.
+ * archive. That is how installers, stubs and disk images carry them. What is encrypted or
+ * compressed in a format without a signature is not found.
  *
  * A result is a phrase such as "an ELF file, in zstd data", which the caller frees; or NULL.
  */

@@ -11,7 +11,12 @@
 enum {
 	EXPECT_GZIP_OR_ZLIB_HEADER = 32,
 	LARGEST_ZSTD_WINDOW_LOG = 31,
-	ZIP_METHOD_OFFSET = 8,
+	ZIP_VERSION_OFFSET = 4,
+	NEWEST_ZIP_VERSION = 63,
+	ZIP_IS_ENCRYPTED = 1,
+	ZIP_DEFLATE64 = 9,
+	ZIP_LZMA = 14,
+	ZIP_PPMD = 98,
 	ZIP_NAME_SIZE_OFFSET = 26,
 	XZ_FLAGS_OFFSET = 6,
 };
@@ -30,7 +35,9 @@ static struct unpacked run_zlib(struct span input, uint8_t *output, size_t room,
 	inflateEnd(&inflater);
 	if (status == Z_MEM_ERROR)
 		memory_exhausted();
-	return (struct unpacked){inflater.total_out, inflater.total_in, status == Z_STREAM_END};
+	return (struct unpacked){.size = inflater.total_out,
+				 .consumed = inflater.total_in,
+				 .is_whole = status == Z_STREAM_END};
 }
 
 struct unpacked packed_inflate(struct span input, uint8_t *output, size_t room)
@@ -38,19 +45,39 @@ struct unpacked packed_inflate(struct span input, uint8_t *output, size_t room)
 	return run_zlib(input, output, room, MAX_WBITS + EXPECT_GZIP_OR_ZLIB_HEADER);
 }
 
-/* A member that is stored, or compressed in another way, is found by its own signature. */
+static bool is_member_name(struct span name)
+{
+	for (size_t i = 0; i < name.size; i++)
+		if (name.data[i] < ' ')
+			return false;
+	return name.size > 0;
+}
+
+/* A member that is stored, or compressed with bzip2, xz or zstd, is found by its own signature. */
 struct unpacked packed_unzip_member(struct span input, uint8_t *output, size_t room)
 {
 	struct cursor cursor = cursor_over(input, false);
 
-	cursor_seek(&cursor, ZIP_METHOD_OFFSET);
-	if (cursor_u16(&cursor) != Z_DEFLATED)
-		return (struct unpacked){0};
+	cursor_seek(&cursor, ZIP_VERSION_OFFSET);
+
+	uint16_t version = cursor_u16(&cursor);
+	bool is_encrypted = cursor_u16(&cursor) & ZIP_IS_ENCRYPTED;
+	uint16_t method = cursor_u16(&cursor);
+
 	cursor_seek(&cursor, ZIP_NAME_SIZE_OFFSET);
 
 	size_t name_size = cursor_u16(&cursor);
+	size_t extra_size = cursor_u16(&cursor);
+	struct span name = cursor_bytes(&cursor, name_size);
 
-	cursor_bytes(&cursor, name_size + cursor_u16(&cursor));
+	/* Programs that read zip files hold the signature too, but no header after it. */
+	if (is_encrypted || method == ZIP_DEFLATE64 || method == ZIP_LZMA || method == ZIP_PPMD)
+		return (struct unpacked){.consumed = name.size,
+					 .is_unreadable =
+						 version <= NEWEST_ZIP_VERSION && is_member_name(name)};
+	if (method != Z_DEFLATED)
+		return (struct unpacked){0};
+	cursor_bytes(&cursor, extra_size);
 	return run_zlib(cursor_bytes(&cursor, cursor_remaining(&cursor)), output, room, -MAX_WBITS);
 }
 
@@ -71,17 +98,19 @@ struct unpacked packed_unzstd(struct span input, uint8_t *output, size_t room)
 	ZSTD_freeDCtx(context);
 	if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
 		memory_exhausted();
-	return (struct unpacked){to.pos, from.pos, status == 0};
+	return (struct unpacked){.size = to.pos, .consumed = from.pos, .is_whole = status == 0};
 }
 
 struct unpacked packed_decompress(struct span input, uint8_t *output, size_t room)
 {
 	struct monitor monitor = {.unpack_limit = UINT64_MAX};
-	struct stream *stream = decompress_other(stream_over_memory(input, &monitor, 0), identify(input));
+	struct stream *stream = decompress_embedded(stream_over_memory(input, &monitor, 0), identify(input));
 	size_t size = stream_read(stream, output, room);
 
 	stream_destroy(stream);
-	return (struct unpacked){size, MIN(input.size, STREAM_BLOCK_SIZE), size < room && !monitor.failed};
+	return (struct unpacked){.size = size,
+				 .consumed = MIN(input.size, STREAM_BLOCK_SIZE),
+				 .is_whole = size < room && !monitor.failed};
 }
 
 /* What follows xz data would count as damage, so it is cut at its footer, which repeats the flags. */

@@ -7,6 +7,7 @@ struct unpacked {
 	size_t size;
 	size_t consumed; /* of the input, or more than that */
 	bool is_whole;
+	bool is_unreadable; /* it is such data, but encrypted or packed by a rare method */
 };
 
 typedef struct unpacked packed_codec(struct span input, uint8_t *output, size_t room);

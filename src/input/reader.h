@@ -30,6 +30,8 @@ struct reader *reader_for_cpio(struct stream *input, const char *description);
 struct reader *reader_for_zip(struct stream *input, struct span bytes);
 struct reader *reader_for_7zip(struct stream *input, struct span bytes);
 
-/* Both give a stream that owns `source`. An RPM package counts as a compressed form of its payload. */
+/* Each gives a stream that owns `source`. An RPM package counts as a compressed form of its payload. */
 struct stream *decompress_gzip(struct stream *source);
 struct stream *decompress_other(struct stream *source, struct identity identity);
+/* For data in the middle of a file, where anything may follow it. */
+struct stream *decompress_embedded(struct stream *source, struct identity identity);

@@ -7,6 +7,7 @@ import json
 import lzma
 import random
 import struct
+import zipfile
 import zlib
 
 import pytest
@@ -98,6 +99,16 @@ def test_a_program_that_knows_the_signatures_is_not_named():
     assert messages_of(elfvet_json("audit", ELFVET, "--checks", "stack-protector"), UNAUDITED) == {}
 
 
+def marked_as_encrypted(archive):
+    """Sets the flag in the one member's header and in the directory, and makes its data unreadable."""
+    marked = bytearray(archive)
+    directory = marked.rindex(b"PK\1\2")
+    marked[6] |= 1
+    marked[directory + 8] |= 1
+    marked[40:directory] = NOISE[:directory - 40]
+    return bytes(marked)
+
+
 PACKINGS = {
     "an ELF file": lambda program: program,
     "gzip": gzip.compress,
@@ -107,6 +118,8 @@ PACKINGS = {
     "LZMA": lambda program: lzma.compress(program, lzma.FORMAT_ALONE),
     "bzip2": bz2.compress,
     "zip": lambda program: zip_of({"readme": b"words\n", "tool": program}),
+    "encrypted": lambda program: marked_as_encrypted(zip_of({"tool": program})),
+    "unreadable member": lambda program: zip_of({"tool": program}, zipfile.ZIP_LZMA),
     "7-Zip": lambda program: seven_zip({"tool": program}),
     "SquashFS": lambda program: SQUASHFS,
     "in xz data, in gzip": lambda program: gzip.compress(tar({"a": bytes(999), "b": lzma.compress(program)})),
@@ -136,6 +149,35 @@ def test_a_program_in_base64_in_a_script_is_named(tree, clean, encode):
     for name, payload in {"installer": gzip.compress(tar({"tool": clean})), "key": NOISE[:999]}.items():
         (tree / name).write_bytes(b"#!/bin/sh\nbase64 -d <<END\n" + encode(payload) + b"\nEND\n")
     assert list(unaudited(tree)) == ["installer"]
+
+
+def test_an_encrypted_zip_file_does_not_pass(tree, clean):
+    (tree / "x.zip").write_bytes(marked_as_encrypted(zip_of({"tool": clean})))
+    assert "x.zip!tool" in audit(tree, "--strict", status=2).stderr
+
+
+@pytest.mark.parametrize("packing", ["gzip", "zstd", "xz", "LZMA", "bzip2"])
+def test_a_program_after_compressed_data_is_not_passed_over(tree, clean, packing):
+    contents = {"program": clean, "archive": tar({"tool": clean}), "data": NOISE[:999], "nothing": b""}
+    for name, data in contents.items():
+        (tree / f"{name}.lzma").write_bytes(PACKINGS[packing](data) + clean)
+    report = audit_json(".", cwd=tree, status=2)
+    failed = {file["path"] for file in report["files"] if file["status"] == "error"}
+    assert failed | set(messages_of(report, UNAUDITED)) == {f"./{name}.lzma" for name in contents}
+
+
+def test_a_program_after_bzip2_data_is_found_where_a_block_of_input_ends(tree, clean):
+    streams = {len(stream): stream for size in range(64_840, 64_960) for stream in [bz2.compress(NOISE[:size])]}
+    ends = [end for end in streams if -20 < end - 65_536 < 4]
+    assert len(ends) > 10
+    for end in ends:
+        (tree / str(end)).write_bytes(streams[end] + clean)
+    assert audit(tree, status=2).stderr.count("after its end comes an ELF file") == len(ends)
+
+
+def test_a_harmless_trailer_after_bzip2_data_passes(tree, clean):
+    (tree / "tool.bz2").write_bytes(bz2.compress(clean) + struct.pack("<I", len(clean)) + bytes(70_000))
+    assert unaudited(tree) == {}
 
 
 def test_a_7zip_archive_with_an_unknown_filter_is_named(tree, clean):

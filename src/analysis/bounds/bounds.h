@@ -30,6 +30,8 @@ struct bounds {
 	uint32_t value_count;
 	uint8_t compared_width; /* 0 when the flags say nothing */
 	bool has_allocated;     /* something variable has been taken from sp */
+	/* Assumes that a copy of sp in the frame only takes an allocation back, and is no local's address. */
+	bool trusts_saved_sp;
 	/* The lowest offset from the entry sp whose address was taken. Others may write from there up. */
 	int64_t lowest_exposed;
 	struct quantity values[VALUE_FIRST_CELL + MOST_CELLS];

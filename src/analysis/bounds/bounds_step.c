@@ -86,6 +86,12 @@ static void expose(struct bounds *bounds, struct quantity value)
 			MIN(bounds->lowest_exposed, value.symbol == ENTRY_SYMBOL ? (int64_t)value.offset : 0);
 }
 
+static bool may_be_saved_sp(const struct step *step, struct quantity value)
+{
+	return step->bounds->trusts_saved_sp &&
+	       quantity_same(value, step->bounds->values[step->machine->stack_pointer]);
+}
+
 static void write_register(const struct step *step, unsigned reg, struct quantity value)
 {
 	if (reg < REG_GENERAL_COUNT)
@@ -98,9 +104,7 @@ static void store(const struct step *step, unsigned reg, unsigned position)
 
 	if (reg == REG_NONE)
 		value = quantity_constant(step->insn->immediate);
-	/* A function saves sp in its frame to take an allocation back. That is the address of no local. */
-	if (!step->address.is_stack ||
-	    !quantity_same(value, step->bounds->values[step->machine->stack_pointer]))
+	if (!step->address.is_stack || !may_be_saved_sp(step, value))
 		expose(step->bounds, value);
 	if (step->address.is_stack && step->insn->width <= sizeof(uint64_t))
 		bounds_store(step->bounds, quantity_add(step->address, quantity_constant(position)),
@@ -245,14 +249,12 @@ static void forget(const struct step *step, regset registers)
 
 static void step_call(const struct step *step, regset preserved)
 {
-	struct quantity sp = step->bounds->values[step->machine->stack_pointer];
-
 	regset_for_each (reg, step->machine->arguments) {
 		struct quantity value = step->bounds->values[reg];
 
 		/* The copy by which sp was saved may linger. If it is an argument, then of a small local. */
-		if (quantity_same(value, sp) && bounds_holds(step->bounds, sp))
-			bounds_clobber(step->bounds, sp, step->machine->stack_alignment);
+		if (may_be_saved_sp(step, value) && bounds_holds(step->bounds, value))
+			bounds_clobber(step->bounds, value, step->machine->stack_alignment);
 		else
 			expose(step->bounds, value);
 	}

@@ -22,6 +22,7 @@ struct prober {
 	const struct machine *machine;
 	const struct frame_analysis *frames;
 	struct probe_client *client;
+	bool trusts_saved_sp; /* see struct bounds */
 	bool reporting;
 };
 
@@ -217,6 +218,7 @@ static void start(void *context, void *state_pointer, const struct block *entry)
 	(void)entry;
 	*state = (struct probe_state){0};
 	bounds_start(&state->bounds, prober->machine);
+	state->bounds.trusts_saved_sp = prober->trusts_saved_sp;
 }
 
 static bool ends_in_call(const struct graph *graph, const struct block *block)
@@ -322,17 +324,80 @@ static bool fits_in_guard(const struct machine *machine, const struct frame_anal
 	       (uint64_t)(machine->caller_probe_slack - (int64_t)frames->lowest_offset) <= guard_size;
 }
 
-bool probes_find_gaps(const struct frame_analysis *frames, struct probe_client *client, struct arena *arena)
+static bool reloads_sp(const struct machine *machine, const struct graph *graph)
+{
+	regset loaded = 0;
+
+	for (uint32_t i = 0; i < graph->insn_count; i++) {
+		const struct insn *insn = &graph->insns[i];
+
+		if (insn->dst == machine->stack_pointer &&
+		    (insn->op == OP_LOAD || (insn->op == OP_COPY && regset_has(loaded, insn->src))))
+			return true;
+		loaded &= ~insn->writes;
+		if (insn->op == OP_LOAD)
+			loaded |= regset_of(insn->dst) | regset_of(insn->dst2);
+		/* A frame pointer was loaded for the caller, by an epilogue that lies before this code. */
+		loaded &= ~regset_of(machine->frame_pointer);
+	}
+	return false;
+}
+
+static bool find_gaps(const struct frame_analysis *frames, struct probe_client *client, bool trusts_saved_sp,
+		      struct arena *arena)
 {
 	const struct program *program = frames->function->program;
-	struct prober prober = {program->object, program->machine, frames, client, false};
+	struct prober prober = {program->object, program->machine, frames, client, trusts_saved_sp, false};
 	struct solution solution;
 
-	if (program->takes_shortcuts && fits_in_guard(program->machine, frames, client->guard_size))
-		return true;
 	if (!solve(&solution, frames->graph, &domain, &prober, arena))
 		return false;
 	prober.reporting = true;
 	solution_replay(&solution, visit_nothing, NULL);
 	return true;
+}
+
+struct gap_count {
+	unsigned count;
+	struct probe_client *client; /* that is told of each gap too, or NULL */
+};
+
+static void count_gap(void *context, const struct stack_gap *gap)
+{
+	struct gap_count *gaps = context;
+
+	gaps->count++;
+	if (gaps->client)
+		gaps->client->gap(gaps->client->context, gap);
+}
+
+/*
+ * The code does not say whether a saved sp is the address of the lowest local too. The gaps that exist
+ * either way are reported, and the others leave the function undecided.
+ */
+static bool find_gaps_both_ways(const struct frame_analysis *frames, struct probe_client *client,
+				struct arena *arena)
+{
+	struct gap_count sure = {.client = client};
+	struct gap_count possible = {0};
+	struct probe_client trusting = {.guard_size = client->guard_size, .context = &sure, .gap = count_gap};
+	struct probe_client wary = {.guard_size = client->guard_size, .context = &possible, .gap = count_gap};
+
+	if (!find_gaps(frames, &wary, false, arena))
+		return false;
+	client->is_lost = wary.is_lost;
+	if (possible.count && !find_gaps(frames, &trusting, true, arena))
+		return false;
+	client->rests_on_saved_sp = possible.count > sure.count;
+	return true;
+}
+
+bool probes_find_gaps(const struct frame_analysis *frames, struct probe_client *client, struct arena *arena)
+{
+	const struct program *program = frames->function->program;
+
+	if (program->takes_shortcuts && fits_in_guard(program->machine, frames, client->guard_size))
+		return true;
+	return reloads_sp(program->machine, frames->graph) ? find_gaps_both_ways(frames, client, arena)
+							   : find_gaps(frames, client, false, arena);
 }

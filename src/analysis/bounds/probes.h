@@ -24,6 +24,8 @@ struct probe_client {
 	void (*gap)(void *context, const struct stack_gap *gap);
 	/* Set if the function writes or calls after sp got an unrelated value, as in a context switch. */
 	bool is_lost;
+	/* Set if there are more gaps should a saved copy of sp be the address of a local as well. */
+	bool rests_on_saved_sp;
 };
 
 /* Returns false if the function is past the solver's budget. Memory comes from the arena. */

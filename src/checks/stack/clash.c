@@ -86,7 +86,8 @@ static void report_gap(void *context, const struct stack_gap *gap)
 
 static struct outcome check_function(struct function_audit *audit)
 {
-	struct probe_client client = {audit->audit->guard_size, audit, report_gap, false};
+	struct probe_client client = {
+		.guard_size = audit->audit->guard_size, .context = audit, .gap = report_gap};
 
 	if (audit->function->is_go)
 		return NOT_APPLICABLE(
@@ -96,7 +97,9 @@ static struct outcome check_function(struct function_audit *audit)
 
 	if (!frames || !probes_find_gaps(frames, &client, audit->scratch))
 		return TOO_COMPLEX;
-	return client.is_lost ? SKIPPED("stack pointer of unknown origin") : JUDGED;
+	if (client.is_lost)
+		return SKIPPED("stack pointer of unknown origin");
+	return client.rests_on_saved_sp ? SKIPPED("a callee may change the size of an allocation") : JUDGED;
 }
 
 static bool passes_at_a_glance(struct function_audit *audit)

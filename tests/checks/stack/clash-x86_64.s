@@ -174,23 +174,3 @@ function over_aligned
 	frame
 	and $-8192, %rsp		# expect: stack-clash/unprobed-gap
 	use_and_leave
-
-# GCC works out the remainder before a loop, and saves sp for each round. No callee gets that address.
-function hoisted_remainder
-	push %rbp
-	mov %rsp, %rbp
-	sub $32, %rsp
-	and $0xff0, %edi
-	mov %rdi, -8(%rbp)
-1:	mov %rsp, %rdi
-	mov %rdi, -16(%rbp)
-	call other@PLT
-	mov -8(%rbp), %rax
-	sub %rax, %rsp
-	orq $0, (%rsp)
-	call other@PLT
-	mov -16(%rbp), %rsp
-	test %eax, %eax
-	jne 1b
-	leave
-	ret

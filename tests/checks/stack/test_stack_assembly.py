@@ -79,3 +79,25 @@ def test_exit_on_another_frame_is_incomplete_and_not_an_error(tmp_path, epilogue
 
     assert not errors(report)
     assert report["coverage"]["incomplete_functions"] == 1
+
+
+def test_a_size_that_a_saved_sp_may_expose_is_not_checked(tmp_path):
+    """GCC works out the remainder before a loop, and saves sp for each round. Or is %rdi an argument?"""
+    library = shared_library(tmp_path, "x86-64", """
+        .globl hoisted_remainder
+        .type hoisted_remainder, @function
+        hoisted_remainder:
+        push %rbp; mov %rsp, %rbp; sub $32, %rsp
+        and $0xff0, %edi; mov %rdi, -8(%rbp)
+        1: mov %rsp, %rdi; mov %rdi, -16(%rbp)
+        call other@PLT
+        mov -8(%rbp), %rax; sub %rax, %rsp; orq $0, (%rsp)
+        call other@PLT
+        mov -16(%rbp), %rsp
+        test %eax, %eax; jne 1b
+        leave; ret
+    """)
+
+    report = audit(library, "stack-clash")
+
+    assert report["findings"] == [] and report["checks"]["stack-clash"] == "incomplete"

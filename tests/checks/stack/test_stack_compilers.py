@@ -15,6 +15,20 @@ VARIABLE_ARRAY = """
 void fill(char *, unsigned long);
 int with_array(unsigned long n) { char v[n]; fill(v, n); return v[0]; }
 """
+LOWEST_LOCAL = """
+struct request { struct request *next; long unused[4]; unsigned long size; };
+void ask(void *), use(void *);
+void by_own_link(void) {
+    struct request r; r.next = &r; r.size = 16; ask(&r); use(__builtin_alloca(r.size));
+}
+void by_table(void) {
+    struct request r, *table[1] = {&r}; r.size = 16; ask(table); use(__builtin_alloca(r.size));
+}
+void in_loop(int n) {
+    struct request r;
+    while (n--) { r.next = &r; r.size = 16; ask(&r); char v[r.size]; use(v); }
+}
+"""
 PROGRAM = """
 #include <stdio.h>
 int main(void) { char line[64]; return fgets(line, sizeof line, stdin) ? puts(line) : 1; }
@@ -103,3 +117,17 @@ def test_protected_allocations_are_clean(tmp_path, toolchain, level):
 
     assert [finding for finding in report["findings"] if "/exposed" not in finding["rule"]] == []
     assert report["coverage"]["incomplete_functions"] == 0
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("toolchain", COMPILERS, ids="-".join)
+def test_a_callee_may_change_a_size_in_the_local_at_sp(tmp_path, toolchain, level):
+    """Its address is the same number as a copy of sp that is saved to take an allocation back."""
+    run(COMPILERS[toolchain], level, "-fno-stack-clash-protection", "-fno-stack-protector",
+        "-c", "-xc", "-", "-o", tmp_path / "local.o", input=LOWEST_LOCAL)
+
+    report = audit(tmp_path / "local.o", "stack-clash")
+
+    reported = reported_functions(report)
+    assert reported >= {"by_own_link", "by_table"}
+    assert "in_loop" in reported or report["coverage"]["incomplete_functions"] == 1

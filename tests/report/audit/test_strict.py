@@ -167,7 +167,8 @@ def test_a_program_after_compressed_data_is_not_passed_over(tree, clean, packing
 
 
 def test_a_program_after_bzip2_data_is_found_where_a_block_of_input_ends(tree, clean):
-    streams = {len(stream): stream for size in range(64_840, 64_960) for stream in [bz2.compress(NOISE[:size])]}
+    compressed = [bz2.compress(NOISE[:size]) for size in range(64_840, 64_960)]
+    streams = {len(stream): stream for stream in compressed}
     ends = [end for end in streams if -20 < end - 65_536 < 4]
     assert len(ends) > 10
     for end in ends:

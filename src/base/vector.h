@@ -1,6 +1,6 @@
 /*
  * A growing array of any type: `VECTOR(struct row) rows = {0};`. Growth moves the items, so hold
- * indices rather than pointers across a push. The macros evaluate `vector` more than once.
+ * indices rather than pointers across a push. The macros evaluate `vector` and counts more than once.
  */
 #pragma once
 
@@ -8,6 +8,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define VECTOR(type)                                                                                         \
 	struct {                                                                                             \
@@ -39,6 +40,14 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size
 	do {                                                                                                 \
 		__typeof__(*(vector)->items) pushed_item = (__VA_ARGS__);                                    \
 		*vector_add(vector) = pushed_item;                                                           \
+	} while (0)
+
+/* Copies `added` items to the end. The spare one gives memcpy a destination even when there are none. */
+#define vector_append(vector, source, added)                                                                 \
+	do {                                                                                                 \
+		vector_reserve(vector, (added) + 1);                                                         \
+		memcpy((vector)->items + (vector)->count, source, vector_item_size(vector) * (added));       \
+		(vector)->count += (added);                                                                  \
 	} while (0)
 
 #define vector_pop(vector) ((vector)->items[--(vector)->count])

@@ -14,9 +14,7 @@ struct cfi_text {
 
 static inline void cfi_text_put_bytes(struct cfi_text *text, const char *bytes, size_t size)
 {
-	vector_reserve(&text->chars, size + 1);
-	memcpy(text->chars.items + text->chars.count, bytes, size);
-	text->chars.count += size;
+	vector_append(&text->chars, bytes, size);
 }
 
 static inline void cfi_text_put(struct cfi_text *text, const char *string)

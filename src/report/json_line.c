@@ -4,9 +4,7 @@
 
 static inline void put(struct json_line *line, const char *text, size_t length)
 {
-	vector_reserve(&line->text, length + 1);
-	memcpy(line->text.items + line->text.count, text, length);
-	line->text.count += length;
+	vector_append(&line->text, text, length);
 }
 
 static inline void put_string(struct json_line *line, const char *text)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "rewrite/edit/copies.h"
 #include "rewrite/layout/reason.h"
 #include "rewrite/profile/profile.h"
 #include "rewrite/verify/binary.h"
@@ -36,6 +37,7 @@ struct moved_function {
 struct optimize_summary {
 	VECTOR(struct moved_function) moved; /* in their new order */
 	VECTOR(struct left_alone) left;      /* heaviest first */
+	struct copies copies;
 	size_t blocks;
 	uint64_t code_bytes;
 	double weight_in_file;

@@ -52,6 +52,15 @@ void summarize(const struct plan *plan, struct optimize_summary *summary)
 			    (struct moved_function){function->start, function->copy_start,
 						    function->copy_end - function->copy_start,
 						    function->weight});
+		vector_push(&summary->copies.functions,
+			    (struct function_copy){function->copy_start, function->copy_end, function->start,
+						   function->fde->end, summary->copies.excerpts.count,
+						   (function->copy_end - function->copy_start) / WORD_SIZE});
+		for (uint64_t at = function->copy_start; at < function->copy_end; at += WORD_SIZE)
+			vector_push(&summary->copies.excerpts,
+				    (struct excerpt){
+					    at, plan->origins.items[(at - plan->code_address) / WORD_SIZE],
+					    WORD_SIZE, true, 0});
 	}
 	vector_sort(&summary->left, compare_left);
 }
@@ -60,4 +69,5 @@ void optimize_summary_deinit(struct optimize_summary *summary)
 {
 	vector_deinit(&summary->moved);
 	vector_deinit(&summary->left);
+	copies_deinit(&summary->copies);
 }

@@ -10,9 +10,6 @@
 
 #include <stddef.h>
 
-/* Those that have an encoder, for messages. */
-#define ABI_REWRITTEN_MACHINES "AArch64"
-
 /* DWARF registers `first` to `last` are the prefix and a number that counts up from `number`. */
 struct register_family {
 	uint8_t first;
@@ -47,7 +44,10 @@ struct abi {
 	struct llvm_names llvm;
 	struct loading loading;
 
-	/* Both or neither: for rewriting code. */
+	/* Every machine with a decoder has these, for copying its code. */
+	const struct mover *mover;
+	const struct matcher *matcher;
+	/* Both or neither: for repairs that change the words of its code. */
 	const struct encoder *encoder;
 	const struct recognizer *recognizer;
 };

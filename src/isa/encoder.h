@@ -42,9 +42,6 @@ struct encoder {
 
 	/* Whether an erratum forbids making these two neighbours. A nop between them mends that. */
 	bool (*must_separate)(uint32_t first, uint32_t second);
-
-	/* The most words that `copy` and `must_separate` together add to this one. */
-	size_t (*growth)(uint32_t word);
 };
 
 static inline bool within_reach(uint64_t from, uint64_t to, int64_t reach)

@@ -19,7 +19,6 @@ struct recognizer {
 	uint32_t nop;
 	uint32_t sign; /* the return address with sp, in the form that older processors ignore */
 	uint32_t authenticate;
-	uint32_t rseq_signature; /* the trap before the abort handler of a restartable sequence */
 
 	/* A nop, or a landing pad that does nothing else. Copies leave both out. */
 	bool (*is_idle)(uint32_t word);

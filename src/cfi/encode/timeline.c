@@ -22,6 +22,12 @@ static bool depends_on_place(const struct cfi_rule *rule, unsigned pc_column)
 	return false;
 }
 
+static bool may_read_pc(const struct cfi_rule *rule, unsigned pc_column)
+{
+	return cfi_rule_is_expression(rule) && pc_column <= DW_OP_breg31 - DW_OP_breg0 &&
+	       memchr(rule->expression, DW_OP_breg0 + (int)pc_column, rule->expression_size);
+}
+
 static bool keep_row(struct cfi_timeline *timeline, const struct cfi_row *row, unsigned pc_column,
 		     struct cfi_kept_row *kept)
 {
@@ -32,8 +38,10 @@ static bool keep_row(struct cfi_timeline *timeline, const struct cfi_row *row, u
 	for (unsigned reg = 0; (reg = cfi_row_next_register(row, reg)) < CFI_REGISTER_COUNT; reg++) {
 		vector_push(&timeline->rules, (struct cfi_kept_rule){reg, row->rules[reg]});
 		portable = portable && !depends_on_place(&row->rules[reg], pc_column);
+		timeline->may_read_pc |= may_read_pc(&row->rules[reg], pc_column);
 		kept->rule_count++;
 	}
+	timeline->may_read_pc |= may_read_pc(&row->cfa, pc_column);
 	return portable && timeline->rules.count <= MAX_KEPT_RULES;
 }
 
@@ -59,6 +67,7 @@ bool cfi_timeline_load(struct cfi_timeline *timeline, struct cfi_rows *scratch, 
 	unsigned pc_column = abi_find(table->target.machine)->pc_column;
 
 	timeline->rows.count = timeline->rules.count = 0;
+	timeline->may_read_pc = false;
 	if (cie->code_alignment == 0 || insn_alignment % cie->code_alignment || cie->data_alignment == 0)
 		return false;
 	cfi_rows_begin(scratch, table, fde);

@@ -24,6 +24,7 @@ struct cfi_timeline {
 	struct cfi_kept_row initial; /* the CIE's */
 	VECTOR(struct cfi_kept_row) rows;
 	VECTOR(struct cfi_kept_rule) rules;
+	bool may_read_pc; /* as a general register, like the rule for an x86-64 PLT */
 };
 
 /*

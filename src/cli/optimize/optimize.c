@@ -1,24 +1,9 @@
 #include "report/optimize/optimize.h"
 
-#include "base/memory.h"
-#include "base/path.h"
 #include "cli/elf_file.h"
+#include "cli/optimize/profiles.h"
 #include "cli/optimize/skip.h"
 #include "cli/output.h"
-#include "input/text_file.h"
-
-static const struct option_spec option_profile = {
-	.name = "profile",
-	.argument = "PROFILE",
-	.help = "pre-aggregated, .fdata or perf script text (repeatable: they add up)",
-	.names_input = true,
-};
-
-static const struct option_spec option_profiled_as = {
-	.name = "profiled-as",
-	.argument = "NAME",
-	.help = "the file's name when perf recorded it, if it was another",
-};
 
 struct inputs {
 	struct elf_file file;
@@ -43,25 +28,6 @@ static bool open_binary(struct inputs *inputs, struct error *error)
 		return false;
 	symbols_load(&inputs->symbols, &inputs->file.image);
 	return optimize_check_file(&inputs->binary, &inputs->symbols, error);
-}
-
-static bool add_profile(struct inputs *inputs, const struct invocation *invocation, const char *profile_path,
-			struct error *error)
-{
-	CLEANUP(text_file_close) struct text_file text = {0};
-	CLEANUP(profile_deinit) struct profile profile = {0};
-	const char *given_name = invocation_value(invocation, &option_profiled_as);
-	/* perf records the name that links lead to. */
-	AUTO_FREE char *real_path = path_resolve(inputs->file.path);
-	const char *path = real_path ? real_path : inputs->file.path;
-	struct profile_subject subject = {&inputs->file.image, &inputs->symbols,
-					  basename(given_name ? given_name : path)};
-
-	if (!text_file_open(&text, profile_path, error) ||
-	    !profile_read(&profile, text.bytes, &subject, error))
-		return false;
-	profile_add(&inputs->profile, &profile);
-	return true;
 }
 
 static enum exit_code rewrite(const struct invocation *invocation, const struct inputs *inputs)
@@ -116,21 +82,19 @@ static enum exit_code run(const struct invocation *invocation)
 		return cli_fail("%s: %s", inputs.file.path, error.message);
 	if (!skipped_functions_read(&inputs.skipped, invocation, &inputs.binary, &inputs.symbols, true))
 		return EXIT_TROUBLE;
-	vector_for_each (option, &invocation->options)
-		if (option->spec == &option_profile &&
-		    !add_profile(&inputs, invocation, option->value, &error))
-			return cli_fail("%s: %s", option->value, error.message);
+	if (!profiles_read(&inputs.profile, invocation, &inputs.binary, &inputs.symbols))
+		return EXIT_TROUBLE;
 	return rewrite(invocation, &inputs);
 }
 
 const struct command command_optimize = {
 	.name = "optimize",
 	.operands = "FILE --profile PROFILE -o OUT",
-	.summary = "lay out the hot code of an AArch64 program or library by a profile",
+	.summary = "lay out the hot code of a program or library by a profile",
 	.details = "The result is always verified, and is not written if that fails.",
 	.min_operands = 1,
 	.max_operands = 1,
 	.options = (const struct option_spec *const[]){&option_profile, &option_output_file,
-						       &option_profiled_as, &option_skip, NULL},
+						       &option_profiled_as, &option_profiled_file, &option_skip, NULL},
 	.run = run,
 };

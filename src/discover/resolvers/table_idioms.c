@@ -3,7 +3,8 @@
 #include "discover/callees.h"
 
 enum {
-	LONGEST_LEAD_IN = 8 /* instructions before an outlined routine that may make the table's address */
+	LONGEST_LEAD_IN = 8, /* instructions before an outlined routine that may make the table's address */
+	MOST_ADDITIONS = 10, /* of constants to an entry's address */
 };
 
 struct match {
@@ -60,6 +61,16 @@ static bool match_access(struct match *match, const struct insn *load)
 
 	if (!sum || sum->op != OP_ADD)
 		return false;
+	/* A copy that `optimize` made adds the distance to its own table after the index. */
+	for (unsigned i = 0; i < MOST_ADDITIONS && sum->src2 == REG_NONE; i++) {
+		const struct insn *earlier = values_only_definition(match->values, sum, sum->src);
+
+		if (!earlier || earlier->op != OP_ADD || earlier->dst != sum->dst ||
+		    match->values->object->machine->has_address_constants)
+			break;
+		offset += (uint64_t)sum->immediate;
+		sum = earlier;
+	}
 	if (sum->src2 == REG_NONE)
 		return !match->values->object->is_relocated &&
 		       accept_table(match, offset + (uint64_t)sum->immediate, sum, sum->src);

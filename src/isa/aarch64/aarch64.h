@@ -32,5 +32,7 @@ void aarch64_decode(const uint8_t *bytes, size_t available, uint64_t address, st
 struct insn_outline aarch64_outline(const uint8_t *bytes, size_t available, uint64_t address);
 size_t aarch64_straight_length(const uint8_t *bytes, size_t available);
 
+extern const struct mover aarch64_mover;
+extern const struct matcher aarch64_matcher;
 extern const struct encoder aarch64_encoder;
 extern const struct recognizer aarch64_recognizer;

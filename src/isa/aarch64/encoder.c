@@ -150,11 +150,6 @@ static bool must_separate(uint32_t first, uint32_t second)
 	return word_accesses_memory(first) && word_multiplies_and_adds(second);
 }
 
-static size_t growth(uint32_t word)
-{
-	return word_makes_address(word) ? ADDRESS_GROWTH : word_multiplies_and_adds(word);
-}
-
 static uint32_t encode_bti(unsigned kinds)
 {
 	return 0xd503241f | (kinds & LANDS_CALL ? 0x40 : 0) | (kinds & LANDS_JUMP ? 0x80 : 0);
@@ -191,5 +186,4 @@ const struct encoder aarch64_encoder = {
 	.can_move = can_move,
 	.copy = copy,
 	.must_separate = must_separate,
-	.growth = growth,
 };

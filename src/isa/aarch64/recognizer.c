@@ -2,6 +2,7 @@
 #include "isa/recognizer.h"
 
 #include "isa/aarch64/aarch64.h"
+#include "isa/matcher.h"
 
 enum {
 	ERRATUM_PAGE_SIZE = 4096,
@@ -72,11 +73,36 @@ const struct recognizer aarch64_recognizer = {
 	.nop = WORD_NOP,
 	.sign = WORD_NOP | 25 << 5,
 	.authenticate = WORD_NOP | 29 << 5,
-	.rseq_signature = 0xd428bc00,
 	.is_idle = is_idle,
 	.step_silently = step_silently,
 	.compare_tests = compare_tests,
 	.adds_page_offset = adds_page_offset,
 	.erratum_at = erratum_at,
 	.addressless_length = addressless_length,
+};
+
+/* b.al and b.nv are not. */
+static bool is_plain_branch(struct span bytes)
+{
+	uint32_t word = read_word(bytes.data);
+
+	return bits(word, 26, 6) == 0x05 || compare_tests(word, word) == TESTS_AGREE;
+}
+
+static enum test_relation compare_tests_in(struct span branch, struct span other)
+{
+	return compare_tests(read_word(branch.data), read_word(other.data));
+}
+
+static bool is_same_call(struct span call, struct span other)
+{
+	return bits(read_word(call.data), 26, 6) == bits(read_word(other.data), 26, 6);
+}
+
+const struct matcher aarch64_matcher = {
+	.patch_size = WORD_SIZE,
+	.rseq_signature = 0xd428bc00,
+	.is_plain_branch = is_plain_branch,
+	.compare_tests = compare_tests_in,
+	.is_same_call = is_same_call,
 };

@@ -1,5 +1,7 @@
 #include "isa/abi.h"
 
+#include "isa/x86_64/x86_64.h"
+
 #include <elf.h>
 
 static const struct static_relocation static_relocations[] = {
@@ -41,6 +43,8 @@ const struct abi abi_x86_64 = {
 	.return_address_column = 16,
 	.pc_column = 16,
 	.llvm = {"X86", "x86_64-linux-gnu", ""},
+	.mover = &x86_64_mover,
+	.matcher = &x86_64_matcher,
 	.loading.default_stack = DEFAULT_STACK_EXECUTABLE_WITH_GLIBC,
 	.loading.largest_page = 4096,
 	.loading.multiarch = {{"x86_64-linux-gnu", 8, ELFDATA2LSB}, {"x86_64-linux-gnux32", 4, ELFDATA2LSB}},

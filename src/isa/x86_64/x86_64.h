@@ -30,6 +30,9 @@ void x86_64_decode(const uint8_t *bytes, size_t available, uint64_t address, str
 struct insn_outline x86_64_outline(const uint8_t *bytes, size_t available, uint64_t address);
 size_t x86_64_padding_length(const uint8_t *bytes, size_t available);
 
+extern const struct mover x86_64_mover;
+extern const struct matcher x86_64_matcher;
+
 /* The same answers, for any instruction. Those above ask them about the forms that forms.c does not list. */
 void x86_64_decode_by_zydis(const uint8_t *bytes, size_t available, uint64_t address, struct insn *insn);
 struct insn_outline x86_64_outline_by_zydis(const uint8_t *bytes, size_t available, uint64_t address);

@@ -1,4 +1,5 @@
 tool_sources += files(
+  'assembler.c',
   'refusals.c',
   'tables.c',
 )

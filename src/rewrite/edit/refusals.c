@@ -15,6 +15,7 @@ struct marker {
 
 static const struct marker section_markers[] = {
 	{LAYOUT_CODE_SECTION, "it has been optimized already; start from the original"},
+	{COUNTING_CODE_SECTION, "it is a counting build; start from the original"},
 	{".note.fdo.integrity", CHECKSUM},
 	{".gopclntab", MAPS_ADDRESSES},
 	{".go.buildinfo", MAPS_ADDRESSES},
@@ -32,6 +33,7 @@ static const struct marker symbol_markers[] = {
 	{"BORINGSSL_bcm_text_start", CHECKSUM}, {"BORINGSSL_integrity_test", CHECKSUM},
 	{"FIPS_text_start", CHECKSUM},          {"caml_frametable", MAPS_ADDRESSES},
 	{"caml_start_program", MAPS_ADDRESSES}, {"mono_aot_file_info", MAPS_ADDRESSES},
+	{"__morestack", "its split stacks return past their calls"},
 };
 
 /* What stripping leaves of the same runtimes. */

@@ -11,17 +11,10 @@ struct tally {
 	double started;  /* runs that begin in it */
 };
 
-static enum insn_flow flow_at(const struct plan *plan, uint64_t address)
-{
-	uint32_t word = htole32(binary_word(plan->binary, address));
-
-	return plan->binary->machine->outline((const uint8_t *)&word, WORD_SIZE, address).flow;
-}
-
 static bool is_return(const struct plan *plan, uint64_t from, uint64_t to)
 {
-	return to != PROFILE_OUTSIDE && (from == PROFILE_OUTSIDE || flow_at(plan, from) == FLOW_RETURN) &&
-	       flow_is_call(flow_at(plan, to - WORD_SIZE));
+	return to != PROFILE_OUTSIDE && (from == PROFILE_OUTSIDE || plan_flow_at(plan, from) == FLOW_RETURN) &&
+	       binary_follows_call(plan->binary, to);
 }
 
 void counts_prepare(struct plan *plan)
@@ -32,7 +25,7 @@ void counts_prepare(struct plan *plan)
 	vector_for_each (branch, &plan->profile->branches.list) {
 		vector_push(&plan->arrivals.list,
 			    (struct profile_record){branch->to, branch->from, branch->count});
-		if (branch->from != PROFILE_OUTSIDE && flow_is_call(flow_at(plan, branch->from)))
+		if (branch->from != PROFILE_OUTSIDE && flow_is_call(plan_flow_at(plan, branch->from)))
 			calls += branch->count;
 		if (is_return(plan, branch->from, branch->to))
 			returns += branch->count;
@@ -42,11 +35,6 @@ void counts_prepare(struct plan *plan)
 	plan->profile_has_returns = returns > 0.9 * calls;
 }
 
-static bool is_direct(enum insn_flow flow)
-{
-	return flow == FLOW_JUMP || flow == FLOW_BRANCH || flow == FLOW_CALL;
-}
-
 static void read_branches(const struct plan *plan, struct hot_function *function, struct tally *tallies)
 {
 	struct profile_records branches =
@@ -54,9 +42,9 @@ static void read_branches(const struct plan *plan, struct hot_function *function
 
 	vector_for_each (branch, &branches.list) {
 		struct hot_block *block = hot_function_block_at(function, branch->from);
-		bool is_interrupt = is_direct(block->flow) && branch->to != block->target;
+		bool is_interrupt = flow_is_direct(block->flow) && branch->to != block->target;
 
-		if (block->flow != FLOW_NEXT && branch->from + WORD_SIZE == block->end && !is_interrupt)
+		if (block->flow != FLOW_NEXT && branch->from == block->last && !is_interrupt)
 			block->taken += branch->count;
 	}
 
@@ -71,12 +59,13 @@ static void read_branches(const struct plan *plan, struct hot_function *function
 		block->weight += arrival->count;
 		if (arrival->from != block->start)
 			continue;
-		if (block != function->blocks.items && is_return(plan, source, block->start)) {
+		if (block != function->blocks.items && flow_is_call(block[-1].flow) &&
+		    is_return(plan, source, block->start)) {
 			seen->returned += arrival->count;
 			continue;
 		}
 		seen->entered += arrival->count;
-		if (source == PROFILE_OUTSIDE || !is_direct(flow_at(plan, source)))
+		if (source == PROFILE_OUTSIDE || !flow_is_direct(plan_flow_at(plan, source)))
 			block->entered_blindly += arrival->count;
 	}
 }
@@ -126,7 +115,7 @@ static void settle(const struct plan *plan, struct hot_function *function, const
 		if (block->flow == FLOW_JUMP || flow_is_call(block->flow))
 			block->taken = block->count;
 		block->fallen = fallen_in = times_fallen(plan, block, seen);
-		block->is_proven = block->weight > 0 || left > 0 || seen->started > 0;
+		block->is_proven |= block->weight > 0 || left > 0 || seen->started > 0;
 	}
 }
 
@@ -155,7 +144,7 @@ static void spread_proof(struct hot_function *function)
 		if (block->target_block != NO_BLOCK)
 			blocks[block->target_block].is_proven = true;
 	vector_for_each (block, &function->blocks) {
-		block->is_proven |= falls_in || block->pad_count;
+		block->is_proven |= falls_in;
 		falls_in = block->is_proven && hot_block_can_fall(block) && !flow_is_call(block->flow);
 	}
 }

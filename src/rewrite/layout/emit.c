@@ -1,303 +1,251 @@
-/*
- * Writes the new code in one pass. Every address is final when its word is written; only branch
- * offsets are filled in afterwards. A conditional branch that might not reach its target goes through
- * a stub, which waits for a place that control does not fall into.
- */
+/* Makes the list of edits for each function's copy, and has it assembled. */
 #include "base/memory.h"
 #include "rewrite/layout/plan.h"
 
-enum {
-	/* Words that a block's end can grow by: a second branch and a stub, or a nop and a branch. */
-	ENDING_GROWTH = 2,
-};
-
-/* A branch to an old address, or to the copy of the block there. */
-struct reference {
-	size_t word;
-	uint64_t target;
+/* The way out of a block that its test takes. It is counted in a stub after the function's blocks. */
+struct counted_branch {
+	uint32_t test;
+	const struct hot_block *block;
+	bool is_taken;
 };
 
 struct emitter {
 	struct plan *plan;
-	const struct encoder *encoder;
-	VECTOR(struct reference) references;
-	VECTOR(struct reference) stubs; /* the conditional branches that wait for one */
-	uint64_t stub_deadline;         /* the first address that some of those cannot reach */
-
+	struct assembler *assembler;
 	struct hot_function *function;
-	size_t position;     /* in its order */
-	uint64_t *bounds;    /* for each position, at most how many bytes come before it */
-	uint32_t *positions; /* of each copied block */
+	VECTOR(struct counted_branch) counted;
+	struct buffer scratch;
+	struct arena inserted; /* the bytes of the function's EDIT_INSERTs */
 };
 
-static uint64_t address_of(const struct plan *plan, size_t word)
+static uint32_t next_edit(const struct emitter *emitter)
 {
-	return plan->code_address + word * WORD_SIZE;
+	return emitter->assembler->edits.count;
 }
 
-static uint64_t here(const struct emitter *emitter)
+static void put(struct emitter *emitter, struct edit edit)
 {
-	return address_of(emitter->plan, emitter->plan->words.count);
-}
-
-static void put(struct emitter *emitter, uint32_t word, uint64_t origin)
-{
-	vector_push(&emitter->plan->words, word);
-	vector_push(&emitter->plan->origins, origin);
-}
-
-static void put_branch(struct emitter *emitter, uint32_t word, uint64_t origin, uint64_t target)
-{
-	vector_push(&emitter->references, (struct reference){emitter->plan->words.count, target});
-	put(emitter, word, origin);
+	edit.label = NO_LABEL;
+	vector_push(&emitter->assembler->edits, edit);
 }
 
 static void put_jump(struct emitter *emitter, uint64_t origin, uint64_t target)
 {
-	put_branch(emitter, emitter->encoder->jump, origin, target);
+	put(emitter, (struct edit){.kind = EDIT_BRANCH, .origin = origin, .target = target, .ends_path = true});
 }
 
-static const struct hot_block *copied_block_at(const struct plan *plan, uint64_t address)
+/* Inserts what the mover has written to the scratch buffer. */
+static void put_scratch(struct emitter *emitter, uint64_t origin, bool ends_path)
 {
-	const struct hot_block *block = plan_block_starting_at(plan, address);
+	struct span bytes = buffer_span(&emitter->scratch);
 
-	return block && block->is_copied ? block : NULL;
+	bytes.data = arena_copy(&emitter->inserted, bytes.data, bytes.size, 1);
+	emitter->scratch.bytes.count = 0;
+	put(emitter, (struct edit){.kind = EDIT_INSERT, .origin = origin, .bytes = bytes, .ends_path = ends_path});
 }
 
-static bool surely_reaches(const struct emitter *emitter, uint32_t word, uint64_t target)
+/* `place` is the old instruction before which the counter runs. */
+static void put_counter(struct emitter *emitter, const struct hot_block *block, bool is_taken, uint64_t origin,
+			uint64_t place)
 {
-	const struct hot_block *block = copied_block_at(emitter->plan, target);
-	int64_t reach = emitter->encoder->reach(word);
+	const struct counting *counting = emitter->plan->counting;
 
-	if (!block || block->copy_address)
-		return within_reach(here(emitter), block ? block->copy_address : target, reach);
-	if (!hot_function_holds(emitter->function, target))
-		return false;
-
-	uint32_t position = emitter->positions[block - emitter->function->blocks.items];
-	uint64_t distance = emitter->bounds[position] - emitter->bounds[emitter->position];
-
-	return distance + emitter->stubs.count * WORD_SIZE < (uint64_t)reach;
+	if (counting)
+		put(emitter, (struct edit){
+				     .kind = EDIT_COUNT,
+				     .origin = origin,
+				     .target = counting->address_of(counting, block, is_taken),
+				     .keeps_flags = counting->needs_flags(counting, emitter->function, place),
+			     });
 }
 
-static void put_conditional(struct emitter *emitter, uint32_t word, uint64_t origin, uint64_t target)
+static void put_lookup(struct emitter *emitter, const struct hot_block *block, const struct insn *load)
 {
-	if (surely_reaches(emitter, word, target)) {
-		put_branch(emitter, word, origin, target);
-		return;
+	const struct mover *mover = emitter->plan->mover;
+	const struct table_switch *choice = block->choice;
+
+	mover->compare_index(&emitter->scratch, load, choice->case_count);
+	put_scratch(emitter, load->address, false);
+	put(emitter, (struct edit){.kind = EDIT_BRANCH,
+				   .origin = load->address,
+				   .target = load->address,
+				   .bytes = mover->test_above_or_equal});
+	mover->load_entry(&emitter->scratch, load, switch_entry_size(choice), (int64_t)(block->table - choice->base));
+	if (choice->form == SWITCH_POINTERS)
+		mover->add(&emitter->scratch, load->dst, choice->anchor_register, load->dst);
+	put_scratch(emitter, load->address, load->address == choice->jump);
+}
+
+/* For any instruction but a direct jump or branch. */
+static void put_instruction(struct emitter *emitter, const struct hot_block *block, const struct insn *insn,
+			    struct span bytes)
+{
+	const struct table_switch *choice = block->table ? block->choice : NULL;
+	struct edit edit = {
+		.kind = insn->attributes & INSN_PC_RELATIVE ? EDIT_MOVE : EDIT_COPY,
+		.origin = insn->address,
+		.bytes = bytes,
+		.ends_path = insn->flow == FLOW_RETURN || insn->flow == FLOW_INDIRECT_JUMP,
+	};
+
+	if (insn->flow == FLOW_CALL) {
+		edit.kind = EDIT_CALL;
+		edit.target = block->target;
 	}
-	emitter->stub_deadline = MIN(emitter->stub_deadline, here(emitter) + emitter->encoder->reach(word));
-	vector_push(&emitter->stubs, (struct reference){emitter->plan->words.count, target});
-	put(emitter, word, origin);
-}
-
-static void put_stubs(struct emitter *emitter)
-{
-	struct plan *plan = emitter->plan;
-
-	vector_for_each (stub, &emitter->stubs) {
-		uint32_t *branch = &plan->words.items[stub->word];
-
-		*branch = plan->encoder->retarget(*branch, address_of(plan, stub->word), here(emitter));
-		put_jump(emitter, plan->origins.items[stub->word], stub->target);
+	if (choice && insn->address == choice->load) {
+		put_lookup(emitter, block, insn);
+	} else if (choice && insn->address == choice->sum) {
+		emitter->plan->mover->add(&emitter->scratch, insn->dst, choice->anchor_register, choice->entry_register);
+		put_scratch(emitter, insn->address, false);
+	} else if (!insn_is_idle(insn) || (block->keeps_pad && insn->pad && insn->address == block->start)) {
+		put(emitter, edit);
 	}
-	emitter->stubs.count = 0;
-	emitter->stub_deadline = UINT64_MAX;
 }
 
-static bool is_idle(const struct plan *plan, uint32_t word)
+static bool stays_in_copy(const struct emitter *emitter, uint64_t address)
 {
-	return plan->binary->recognizer->is_idle(word);
+	const struct hot_block *block = hot_function_block_at(emitter->function, address);
+
+	return block && block->is_copied;
 }
 
-/* Words that were neighbours before stay so. */
-static bool needs_separation(const struct plan *plan, uint32_t word, uint64_t origin)
+/* With neither successor next, the test goes to the hotter one, unless that is likely to be out of its reach. */
+static void put_two_ways(struct emitter *emitter, struct hot_block *block, struct span test, uint64_t next)
 {
-	return plan->words.count && *vector_last(&plan->origins) != origin - WORD_SIZE &&
-	       plan->encoder->must_separate(*vector_last(&plan->words), word);
-}
-
-static void put_nop(struct emitter *emitter, uint64_t origin)
-{
-	put(emitter, emitter->plan->binary->recognizer->nop, origin);
-}
-
-static void put_instruction(struct emitter *emitter, uint64_t origin)
-{
-	uint32_t word = hot_function_word(emitter->function, origin);
-	uint32_t words[MAX_COPY_WORDS];
-
-	if (is_idle(emitter->plan, word))
-		return;
-	if (needs_separation(emitter->plan, word, origin))
-		put_nop(emitter, origin);
-
-	size_t count = emitter->encoder->copy(word, origin, here(emitter), words);
-
-	for (size_t i = 0; i < count; i++)
-		put(emitter, words[i], origin);
-}
-
-/* With neither successor next, the test goes to one that it reaches, or else to the colder one. */
-static void put_two_ways(struct emitter *emitter, const struct hot_block *block, uint64_t next)
-{
-	uint64_t origin = block->end - WORD_SIZE;
-	uint32_t word = hot_function_word(emitter->function, origin);
 	bool inverts = next == block->target && next != block->end;
 
 	if (next != block->target && next != block->end) {
 		bool target_is_hotter = block->taken > block->fallen;
-		bool reaches_hotter =
-			surely_reaches(emitter, word, target_is_hotter ? block->target : block->end);
 
-		inverts = target_is_hotter != reaches_hotter;
+		inverts = target_is_hotter != stays_in_copy(emitter, target_is_hotter ? block->target : block->end);
 	}
 
 	uint64_t other = inverts ? block->target : block->end;
 
-	put_conditional(emitter, inverts ? emitter->encoder->invert(word) : word, origin,
-			inverts ? block->end : block->target);
+	block->last_edit = next_edit(emitter);
+	if (emitter->plan->counting)
+		vector_push(&emitter->counted, (struct counted_branch){next_edit(emitter), block, !inverts});
+	put(emitter, (struct edit){.kind = EDIT_BRANCH,
+				   .origin = block->last,
+				   .target = inverts ? block->end : block->target,
+				   .bytes = test,
+				   .inverts = inverts});
+	put_counter(emitter, block, inverts, block->last, other);
 	if (other != next)
-		put_jump(emitter, origin, other);
+		put_jump(emitter, block->last, other);
 }
 
 /* `next` is the old address of the block that will follow directly, or 0. */
 static void put_block(struct emitter *emitter, struct hot_block *block, uint64_t next)
 {
-	uint64_t last = block->end - WORD_SIZE;
+	const struct plan *plan = emitter->plan;
+	uint64_t counted = plan->counting ? plan->counting->place_in(plan->counting, emitter->function, block) : 0;
+	struct insn insn = {0};
+	struct span bytes = {0};
 
-	block->copy_address = here(emitter);
-	for (uint64_t address = block->start; address < last; address += WORD_SIZE)
-		put_instruction(emitter, address);
+	block->first_edit = next_edit(emitter);
+	for (uint64_t address = hot_block_copy_start(block); address < block->end; address = insn_end(&insn)) {
+		bytes = binary_decode(plan->binary, address, &insn);
+		if (address == block->patch)
+			block->patch_edit = next_edit(emitter);
+		if (address == counted)
+			put_counter(emitter, block, block->flow != FLOW_NEXT, address, address);
+		if (insn.flow != FLOW_BRANCH && insn.flow != FLOW_JUMP)
+			put_instruction(emitter, block, &insn, bytes);
+	}
+	if (counted == block->end)
+		put_counter(emitter, block, false, block->end, block->end);
 	if (block->flow == FLOW_BRANCH) {
-		put_two_ways(emitter, block, next);
+		put_two_ways(emitter, block, bytes, next);
 		return;
 	}
-	if (block->flow == FLOW_CALL || (block->flow == FLOW_JUMP && block->target != next))
-		put_branch(emitter, hot_function_word(emitter->function, last), last, block->target);
-	else if (block->flow != FLOW_JUMP)
-		put_instruction(emitter, last);
-	/* The verifier lets old code be entered past an idle word only after a nop. */
-	if (is_idle(emitter->plan, hot_function_word(emitter->function, last)) && !block[1].is_copied)
-		put_nop(emitter, last);
+	if (block->flow == FLOW_JUMP && block->target != next)
+		put_jump(emitter, block->last, block->target);
+	block->last_edit = next_edit(emitter) > block->first_edit ? next_edit(emitter) - 1 : NO_LABEL;
+	/* The verifier lets old code be entered past an idle instruction only after a nop. */
+	if (insn_is_idle(&insn) && !block[1].is_copied)
+		put(emitter, (struct edit){.kind = EDIT_INSERT, .origin = block->last, .bytes = plan->mover->nop});
 	if (hot_block_can_fall(block) && block->end != next)
 		put_jump(emitter, block->end, block->end);
 }
 
-uint64_t emit_largest_size(const struct plan *plan, const struct hot_function *function,
-			   const struct hot_block *block)
+/* Until now each branch and call names an old address. */
+static void lead_to_copy(const struct emitter *emitter, struct edit *edit)
 {
-	size_t words = hot_block_words(block) + ENDING_GROWTH;
+	const struct hot_block *block = plan_block_starting_at(emitter->plan, edit->target);
+	bool is_range_test = edit->bytes.data == emitter->plan->mover->test_above_or_equal.data;
 
-	for (uint64_t address = block->start; address < block->end; address += WORD_SIZE)
-		words += plan->encoder->growth(hot_function_word(function, address));
-	return words * WORD_SIZE;
+	if (!block || !block->is_copied || is_range_test)
+		return;
+	if (hot_function_holds(emitter->function, block->start))
+		edit->label = block->first_edit;
+	else if (block->copy_address)
+		edit->target = block->copy_address;
+	else
+		edit->is_late = true;
 }
 
-static struct hot_block *block_at_position(const struct emitter *emitter, size_t position)
+static void put_counting_stubs(struct emitter *emitter)
 {
-	return &emitter->function->blocks.items[emitter->function->order.items[position]];
+	vector_for_each (branch, &emitter->counted) {
+		struct edit *test = &emitter->assembler->edits.items[branch->test];
+		uint64_t target = test->target;
+
+		test->label = next_edit(emitter);
+		put_counter(emitter, branch->block, branch->is_taken, branch->block->last, target);
+		put_jump(emitter, branch->block->last, target);
+	}
+	emitter->counted.count = 0;
 }
 
-/* Whether control can fall from the block at `position` into the one after it. */
-static bool runs_on(const struct emitter *emitter, size_t position)
+static void note_addresses(struct hot_block *block, const struct edit *edits)
 {
-	const struct hot_block *block = block_at_position(emitter, position);
+	block->copy_address = edits[block->first_edit].address;
+	block->patch_target = edits[block->patch_edit].address;
+	if (block->last_edit == NO_LABEL)
+		return;
 
-	if (position + 1 == emitter->function->order.count)
-		return false;
+	const struct edit *last = &edits[block->last_edit];
 
-	uint64_t next = block_at_position(emitter, position + 1)->start;
-
-	return (hot_block_can_fall(block) && block->end == next) ||
-	       (hot_block_branches(block) && block->target == next);
-}
-
-/*
- * Whether the waiting stubs, and one that the current block may add, must come right after it. They
- * wait for the next gap between blocks if they can, and at least for the next block.
- */
-static bool stubs_are_due(const struct emitter *emitter)
-{
-	size_t position = emitter->position;
-	size_t last = position + 1;
-
-	if (last == emitter->function->order.count)
-		return true;
-	while (!runs_on(emitter, position) && runs_on(emitter, last))
-		last++;
-
-	const struct hot_block *block = block_at_position(emitter, position);
-	uint32_t ending = hot_function_word(emitter->function, block->end - WORD_SIZE);
-	uint64_t own_deadline =
-		block->flow == FLOW_BRANCH ? here(emitter) + emitter->encoder->reach(ending) : UINT64_MAX;
-	uint64_t ahead = emitter->bounds[last + 1] - emitter->bounds[position];
-
-	return here(emitter) + ahead + emitter->stubs.count * WORD_SIZE >=
-	       MIN(emitter->stub_deadline, own_deadline);
+	block->last_copy = last->address;
+	block->is_inverted = last->inverts != (last->form == BRANCH_OVER_JUMP);
 }
 
 static void put_function(struct emitter *emitter, struct hot_function *function)
 {
-	size_t count = function->order.count;
-	AUTO_FREE uint64_t *bounds = memory_zeroed(count + 1, sizeof *bounds);
-	AUTO_FREE uint32_t *positions = memory_zeroed(function->blocks.count, sizeof *positions);
+	struct assembler *assembler = emitter->assembler;
+	struct hot_block *blocks = function->blocks.items;
 
 	emitter->function = function;
-	emitter->bounds = bounds;
-	emitter->positions = positions;
-	for (uint32_t i = 0; i < count; i++) {
-		positions[function->order.items[i]] = i;
-		bounds[i + 1] =
-			bounds[i] + emit_largest_size(emitter->plan, function, block_at_position(emitter, i));
-	}
-	function->copy_start = here(emitter);
-	for (size_t i = 0; i < count; i++) {
-		emitter->position = i;
+	assembler->edits.count = 0;
+	arena_reset(&emitter->inserted);
+	vector_for_each (index, &function->order)
+		put_block(emitter, &blocks[*index], index == vector_last(&function->order) ? 0 : blocks[index[1]].start);
+	put_counting_stubs(emitter);
+	vector_for_each (edit, &assembler->edits)
+		if ((edit->kind == EDIT_BRANCH || edit->kind == EDIT_CALL) && edit->label == NO_LABEL)
+			lead_to_copy(emitter, edit);
 
-		bool makes_room = stubs_are_due(emitter);
+	assembler_add_function(assembler, function->start, function->fde->end);
+	function->copy_start = vector_last(&assembler->copies.functions)->start;
+	function->copy_end = vector_last(&assembler->copies.functions)->end;
+	vector_for_each (index, &function->order)
+		note_addresses(&blocks[*index], assembler->edits.items);
+}
 
-		put_block(emitter, block_at_position(emitter, i),
-			  makes_room ? 0 : block_at_position(emitter, i + 1)->start);
-		if (makes_room)
-			put_stubs(emitter);
-	}
-	function->copy_end = here(emitter);
+static uint64_t copy_of_block(const void *plan, uint64_t start)
+{
+	return plan_block_starting_at(plan, start)->copy_address;
 }
 
 void emit_code(struct plan *plan)
 {
-	struct emitter emitter = {.plan = plan, .encoder = plan->encoder, .stub_deadline = UINT64_MAX};
+	struct emitter emitter = {.plan = plan, .assembler = &plan->assembler};
 
 	vector_for_each (function, &plan->order)
 		put_function(&emitter, *function);
-	vector_for_each (reference, &emitter.references) {
-		const struct hot_block *block = copied_block_at(plan, reference->target);
-		uint32_t *word = &plan->words.items[reference->word];
-
-		*word = plan->encoder->retarget(*word, address_of(plan, reference->word),
-						block ? block->copy_address : reference->target);
-	}
-	vector_deinit(&emitter.references);
-	vector_deinit(&emitter.stubs);
-}
-
-static void patch_block(const struct plan *plan, const struct hot_function *function,
-			const struct hot_block *block, struct appender *copy)
-{
-	uint64_t address = block->start;
-	uint64_t target = block->copy_address;
-
-	for (unsigned i = 0; i < block->pad_count; i++, address += WORD_SIZE)
-		target += is_idle(plan, hot_function_word(function, address)) ? 0 : WORD_SIZE;
-	store_unsigned(append_bytes_at(copy, address, WORD_SIZE), WORD_SIZE, false,
-		       plan->encoder->retarget(plan->encoder->jump, address, target));
-}
-
-void emit_patches(const struct plan *plan, struct appender *copy)
-{
-	vector_for_each (function, &plan->functions)
-		vector_for_each (block, &function->blocks)
-			if (block->is_patched)
-				patch_block(plan, function, block, copy);
+	assembler_finish(&plan->assembler, copy_of_block, plan);
+	vector_deinit(&emitter.counted);
+	buffer_deinit(&emitter.scratch);
+	arena_deinit(&emitter.inserted);
 }

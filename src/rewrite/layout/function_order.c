@@ -66,7 +66,7 @@ static void find_callees(const struct plan *plan, struct member *members, struct
 			continue;
 
 		struct profile_records branches =
-			records_within(&plan->profile->branches, block->end - WORD_SIZE, block->end);
+			records_within(&plan->profile->branches, block->last, block->end);
 
 		vector_for_each (branch, &branches.list)
 			offer_caller(callee_of(plan, members, caller, branch->to), caller, branch->count);

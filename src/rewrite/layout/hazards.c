@@ -60,6 +60,14 @@ static void find_watched_code(struct plan *plan)
 	}
 }
 
+/* Some linkers give the PLT an entry. Tracers and hooking libraries expect its stubs as they are. */
+static void find_linker_stubs(struct plan *plan)
+{
+	vector_for_each (section, &plan->binary->image->sections)
+		if (string_starts_with(section->name, ".plt"))
+			refuse_at(plan, section->header.sh_addr, REASON_NO_UNWIND_ENTRY);
+}
+
 void hazards_find(struct plan *plan, const struct optimize_request *request)
 {
 	const struct cfi_table *table = &plan->binary->table;
@@ -79,9 +87,16 @@ void hazards_find(struct plan *plan, const struct optimize_request *request)
 		covered = MAX(covered, fde->end);
 	}
 	find_watched_code(plan);
+	find_linker_stubs(plan);
 	find_start_up_code(plan);
 	for (size_t i = 0; i < request->skipped_count; i++)
 		refuse_at(plan, request->skipped[i], REASON_REQUESTED);
+}
+
+static bool precedes_abort_handler(const struct plan *plan, const struct insn *insn)
+{
+	return insn->flow == FLOW_TRAP && insn->length >= WORD_SIZE &&
+	       binary_word(plan->binary, insn_end(insn) - WORD_SIZE) == plan->binary->matcher->rseq_signature;
 }
 
 static enum reason hazard_of_instruction(const struct plan *plan, const struct hot_function *function,
@@ -93,8 +108,7 @@ static enum reason hazard_of_instruction(const struct plan *plan, const struct h
 		return REASON_SYSTEM_CALL;
 	if (insn->attributes & INSN_PC_MODIFIER)
 		return REASON_PAUTH_LR;
-	if (insn->flow == FLOW_TRAP &&
-	    hot_function_word(function, insn->address) == plan->binary->recognizer->rseq_signature)
+	if (precedes_abort_handler(plan, insn))
 		return REASON_RSEQ;
 	if (insn->flow == FLOW_CALL && insn_target(insn) != function->start &&
 	    hot_function_holds(function, insn_target(insn)))
@@ -103,12 +117,42 @@ static enum reason hazard_of_instruction(const struct plan *plan, const struct h
 }
 
 /* Stripping can remove the section that lists these. Loops are aligned with nops too, but later. */
-static bool starts_with_nops(const struct hot_function *function, const struct insn *insns)
+static bool starts_with_nops(const struct plan *plan, const struct insn *insns, size_t count)
 {
 	size_t first = insns[0].op == OP_PAD;
+	size_t next = first;
 
-	return function->code.size > (first + 2) * WORD_SIZE && insns[first].op == OP_NOP &&
-	       insns[first + 1].op == OP_NOP;
+	while (next < count && insns[next].op == OP_NOP)
+		next++;
+	return next < count && insns[next].address - insns[first].address > plan->binary->machine->fixed_length;
+}
+
+static bool starts_instruction(const struct hot_function *function, const struct insn *insns, size_t count,
+			       uint64_t address)
+{
+	return !hot_function_holds(function, address) || sorted_find(insns, count, sizeof *insns, address);
+}
+
+/* Old C libraries jump over a lock prefix. A branch that goes astray in another way shows data. */
+static bool branches_into_instruction(const struct hot_function *function, const struct insn *insns, size_t count)
+{
+	for (const struct insn *insn = insns; insn < insns + count; insn++)
+		if (flow_is_direct(insn->flow) && !starts_instruction(function, insns, count, insn_target(insn)))
+			return true;
+	return false;
+}
+
+static bool unwinds_by_instruction(const struct hot_function *function, const struct insn *insns, size_t count,
+				   const struct unwinding *unwinding)
+{
+	vector_for_each (row, &unwinding->timeline.rows)
+		if (!starts_instruction(function, insns, count, row->start))
+			return false;
+	vector_for_each (site, &unwinding->handlers.sites)
+		if (!starts_instruction(function, insns, count, site->start) ||
+		    !starts_instruction(function, insns, count, site->end))
+			return false;
+	return !unwinding->timeline.may_read_pc;
 }
 
 static bool is_marked_as_data(const struct plan *plan, const struct hot_function *function)
@@ -154,22 +198,23 @@ static bool has_known_personality(const struct plan *plan, const struct cfi_fde 
 }
 
 enum reason hazards_of_function(const struct plan *plan, const struct hot_function *function,
-				const struct insn *insns, struct unwinding *unwinding)
+				const struct insn *insns, size_t count, struct unwinding *unwinding)
 {
-	for (size_t i = 0; i < function->code.size / WORD_SIZE; i++) {
+	for (size_t i = 0; i < count; i++) {
 		enum reason reason = hazard_of_instruction(plan, function, &insns[i]);
 
 		if (reason)
 			return reason;
 	}
-	if (starts_with_nops(function, insns))
+	if (starts_with_nops(plan, insns, count))
 		return REASON_PATCHABLE;
-	if (is_marked_as_data(plan, function))
+	if (is_marked_as_data(plan, function) || branches_into_instruction(function, insns, count))
 		return REASON_UNKNOWN_INSTRUCTION;
 	if (!has_known_personality(plan, function->fde))
 		return REASON_PERSONALITY;
 	if (cfi_fde_cie(&plan->binary->table, function->fde)->signal_frame ||
-	    !unwinding_load(unwinding, plan->binary, function->fde))
+	    !unwinding_load(unwinding, plan->binary, function->fde) ||
+	    !unwinds_by_instruction(function, insns, count, unwinding))
 		return REASON_UNWIND_ENTRY;
 	return REASON_NONE;
 }

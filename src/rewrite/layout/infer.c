@@ -45,7 +45,7 @@ static void sum_inflows(const struct hot_function *function, const struct flow *
 
 static void estimate(const struct hot_block *block, struct flow *flow, double inflow)
 {
-	double size = (double)hot_block_words(block);
+	double size = block->insn_count;
 	double outflow = flow->taken + flow->fallen;
 	double count = (block->weight + FLOOR * size + BALANCE_WEIGHT * (inflow + outflow) / 2) /
 		       (size + BALANCE_WEIGHT);
@@ -69,7 +69,8 @@ static void scale_edges(const struct hot_function *function, struct flow *flows)
 
 static void start_flows(const struct hot_function *function, struct flow *flows)
 {
-	double mean = function->weight * WORD_SIZE / (double)function->code.size;
+	const struct hot_block *last = vector_last(&function->blocks);
+	double mean = function->weight / (last->first_insn + last->insn_count);
 
 	vector_for_each (block, &function->blocks) {
 		struct flow *flow = &flows[block - function->blocks.items];

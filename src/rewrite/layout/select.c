@@ -24,46 +24,6 @@ static void choose_blocks(struct hot_function *function)
 	}
 }
 
-/* Old code falls into a block only from one that stays. */
-static void choose_patches(struct hot_function *function)
-{
-	vector_for_each (block, &function->blocks) {
-		bool follows_copy = !block->is_target && block[-1].is_copied;
-
-		block->is_patched = block->is_copied && block->is_proven && !follows_copy &&
-				    block->pad_count < hot_block_words(block);
-	}
-}
-
-/* Nothing could check a copy that no patch leads to. */
-static void drop_unreached(struct hot_function *function)
-{
-	struct hot_block *blocks = function->blocks.items;
-	size_t count = function->blocks.count;
-	AUTO_FREE bool *reached = memory_zeroed(count, sizeof *reached);
-	VECTOR(uint32_t) pending = {0};
-
-	for (uint32_t i = 0; i < count; i++)
-		if (blocks[i].is_patched)
-			vector_push(&pending, i);
-	while (pending.count) {
-		uint32_t index = vector_pop(&pending);
-
-		if (index >= count || reached[index] || !blocks[index].is_copied)
-			continue;
-		reached[index] = true;
-		vector_push(&pending, blocks[index].target_block);
-		vector_push(&pending, hot_block_can_fall(&blocks[index]) ? index + 1 : NO_BLOCK);
-	}
-	for (size_t i = 0; i < count; i++) {
-		if (blocks[i].is_copied && !reached[i]) {
-			blocks[i].is_copied = false;
-			blocks[i].pin = REASON_NO_PATCH;
-		}
-	}
-	vector_deinit(&pending);
-}
-
 static void order_blocks(struct hot_function *function)
 {
 	const struct hot_block *blocks = function->blocks.items;
@@ -101,14 +61,6 @@ static void order_blocks(struct hot_function *function)
 		*entry = block_of[*entry];
 }
 
-static void leave_alone(struct hot_function *function, enum reason reason)
-{
-	function->reason = reason;
-	function->order.count = 0;
-	vector_for_each (block, &function->blocks)
-		block->is_copied = block->is_patched = false;
-}
-
 /* What the function's copy saves within itself, in taken branches; negative if it costs some. */
 static double own_gain(const struct hot_function *function)
 {
@@ -125,7 +77,7 @@ static double own_gain(const struct hot_function *function)
 			gain -= blocks[index].fallen;
 		if (next != NO_BLOCK && next == blocks[index].target_block)
 			gain += blocks[index].taken;
-		if (blocks[index].is_patched)
+		if (blocks[index].is_patched && !blocks[index].is_case)
 			gain -= blocks[index].entered_blindly;
 	}
 	vector_for_each (block, &function->blocks) {
@@ -164,45 +116,19 @@ static void drop_losing_functions(struct plan *plan)
 		add_call_gains(plan, function, gains);
 	vector_for_each (function, &plan->functions)
 		if (function->order.count && gains[function - plan->functions.items] + own_gain(function) < 0)
-			leave_alone(function, REASON_NO_GAIN);
-}
-
-static bool is_within_reach(const struct plan *plan, const struct hot_function *function, uint64_t code_end)
-{
-	int64_t reach = plan->encoder->reach(plan->encoder->jump);
-
-	vector_for_each (block, &function->blocks) {
-		bool has_target = block->is_copied && (block->flow == FLOW_CALL || hot_block_branches(block));
-
-		if (has_target && !within_reach(block->target, code_end, reach))
-			return false;
-	}
-	return within_reach(function->start, code_end, reach);
-}
-
-static void drop_far_functions(struct plan *plan)
-{
-	uint64_t code_end = plan->code_address;
-
-	vector_for_each (function, &plan->functions)
-		vector_for_each (index, &function->order)
-			code_end += emit_largest_size(plan, function, &function->blocks.items[*index]);
-	vector_for_each (function, &plan->functions)
-		if (function->order.count && !is_within_reach(plan, function, code_end))
-			leave_alone(function, REASON_TOO_FAR);
+			hot_function_leave_alone(function, REASON_NO_GAIN);
 }
 
 void select_code(struct plan *plan)
 {
 	vector_for_each (function, &plan->functions) {
-		if (function->reason)
-			continue;
 		choose_blocks(function);
-		choose_patches(function);
-		drop_unreached(function);
-		order_blocks(function);
+		patches_choose(plan, function);
 	}
+	patches_drop_unreached(plan);
+	vector_for_each (function, &plan->functions)
+		if (function->blocks.count)
+			order_blocks(function);
 	for (unsigned round = 0; round < GAIN_ROUNDS; round++)
 		drop_losing_functions(plan);
-	drop_far_functions(plan);
 }

@@ -34,9 +34,11 @@ static int compare_left(const void *left_item, const void *right_item)
 	return compare_u64(left->reason, right->reason);
 }
 
-void summarize(const struct plan *plan, struct optimize_summary *summary)
+void summarize(struct plan *plan, struct optimize_summary *summary)
 {
-	summary->code_bytes = plan->words.count * WORD_SIZE;
+	summary->code_bytes = plan->assembler.code.bytes.count;
+	summary->copies = plan->assembler.copies;
+	plan->assembler.copies = (struct copies){0};
 	summary->weight_in_file = plan->weight_without_fde;
 	if (plan->weight_without_fde > 0)
 		vector_push(&summary->left,
@@ -52,15 +54,6 @@ void summarize(const struct plan *plan, struct optimize_summary *summary)
 			    (struct moved_function){function->start, function->copy_start,
 						    function->copy_end - function->copy_start,
 						    function->weight});
-		vector_push(&summary->copies.functions,
-			    (struct function_copy){function->copy_start, function->copy_end, function->start,
-						   function->fde->end, summary->copies.excerpts.count,
-						   (function->copy_end - function->copy_start) / WORD_SIZE});
-		for (uint64_t at = function->copy_start; at < function->copy_end; at += WORD_SIZE)
-			vector_push(&summary->copies.excerpts,
-				    (struct excerpt){
-					    at, plan->origins.items[(at - plan->code_address) / WORD_SIZE],
-					    WORD_SIZE, true, 0});
 	}
 	vector_sort(&summary->left, compare_left);
 }

@@ -89,23 +89,26 @@ static bool read_location(struct fdata *fdata, size_t first_field, uint64_t *add
 	return true;
 }
 
-/* Whether control gets from `from` to `to` with no taken branch but calls. */
-static bool falls_through(const struct profile_reader *reader, uint64_t from, uint64_t to)
+/* If control gets from `from` to `to` with no taken branch but calls, the last instruction on the way; else 0. */
+static uint64_t falls_through(const struct profile_reader *reader, uint64_t from, uint64_t to)
 {
 	if (from >= to || to >= PROFILE_MISFIT || to - from > MAX_FALL_THROUGH_BYTES)
-		return false;
+		return 0;
 
 	struct span bytes = span_slice(image_bytes_at(reader->subject->image, from), 0, to - from);
+	struct insn_outline insn;
 
-	for (size_t at = 0; at < bytes.size; at += WORD_SIZE) {
-		enum insn_flow flow = reader->machine->outline(bytes.data + at, WORD_SIZE, from + at).flow;
-		bool is_last = at + WORD_SIZE == bytes.size;
+	for (size_t at = 0; at < bytes.size; at += insn.length) {
+		insn = reader->machine->outline(bytes.data + at, bytes.size - at, from + at);
 
-		if (flow != FLOW_NEXT && flow != FLOW_CALL && flow != FLOW_INDIRECT_CALL &&
-		    !(flow == FLOW_BRANCH && is_last))
-			return false;
+		bool goes_on = insn.flow == FLOW_NEXT || flow_is_call(insn.flow);
+
+		if (at + insn.length == bytes.size)
+			return goes_on || insn.flow == FLOW_BRANCH ? from + at : 0;
+		if (!goes_on)
+			break;
 	}
-	return bytes.data != NULL;
+	return 0;
 }
 
 static bool read_edge(struct fdata *fdata)
@@ -127,10 +130,12 @@ static bool read_edge(struct fdata *fdata)
 		return false;
 
 	/* Edges that are not taken look like the others. */
-	if (!falls_through(reader, from, to) || reader_can_branch(reader, from, to))
+	uint64_t last = falls_through(reader, from, to);
+
+	if (!last || reader_can_branch(reader, from, to))
 		reader_add_branch(reader, from, to, count);
 	else
-		reader_add_run(reader, to - WORD_SIZE, to, count);
+		reader_add_run(reader, last, to, count);
 	return true;
 }
 

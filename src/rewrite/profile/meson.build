@@ -1,7 +1,12 @@
 tool_sources += files(
   'aggregated.c',
+  'carry.c',
+  'copy_map.c',
+  'counts_file.c',
   'fdata.c',
+  'load.c',
   'perf_script.c',
   'profile.c',
   'reader.c',
+  'shapes.c',
 )

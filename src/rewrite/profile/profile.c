@@ -109,6 +109,8 @@ void profile_add(struct profile *profile, const struct profile *more)
 	profile->format =
 		!profile->format || strcmp(profile->format, more->format) == 0 ? more->format : "mixed";
 	profile->weight += more->weight;
+	profile->weight_of_older_builds += more->weight_of_older_builds;
+	profile->weight_carried_over += more->weight_carried_over;
 	add_records(&profile->branches, &more->branches);
 	add_records(&profile->runs, &more->runs);
 	add_records(&profile->samples, &more->samples);

@@ -1,7 +1,7 @@
 /*
  * An execution profile of one file, read from BOLT's pre-aggregated format, from .fdata or
  * from the text of `perf script`. Addresses are the file's link-time addresses, and each is that of
- * a whole word in an executable segment. Equal records are summed. Counts are floating-point, so
+ * an instruction in an executable segment. Equal records are summed. Counts are floating-point, so
  * that no sum of them overflows.
  */
 #pragma once
@@ -22,11 +22,14 @@ struct profile_records {
 };
 
 struct profile {
-	const char *format;              /* "pre-aggregated", "fdata", "perf-script" or "mixed" */
+	const char *format;              /* "pre-aggregated", "fdata", "perf-script", "instrumented" or "mixed" */
 	struct profile_records branches; /* taken; one end may be PROFILE_OUTSIDE */
 	struct profile_records runs;     /* straight code, both ends included */
 	struct profile_records samples;  /* `to` equals `from` */
 	double weight;                   /* of all branches and samples, also those of other files */
+	/* What was counted in the functions of older builds, and the part of it in those that are unchanged. */
+	double weight_of_older_builds;
+	double weight_carried_over;
 };
 
 /* The file that a profile must describe. */

@@ -64,20 +64,20 @@ bool reader_count(struct profile_reader *reader, size_t index, uint64_t *count)
 	return parse_decimal(text, count) || reader_fail(reader, "'%.40s' is not a decimal count", text);
 }
 
-/* Words are numbered in 32 bits, so that a pair of them is one key. The last number is "outside". */
-static uint64_t word_number(const struct profile_reader *reader, uint64_t address)
+/* Places for an instruction are numbered in 32 bits, so that a pair of them is one key. The last number is "outside". */
+static uint64_t place_number(const struct profile_reader *reader, uint64_t address)
 {
 	return address == PROFILE_OUTSIDE ? UINT32_MAX
-					  : MIN((address - reader->base) / WORD_SIZE, UINT32_MAX);
+					  : MIN((address - reader->base) / reader->machine->insn_alignment, UINT32_MAX);
 }
 
 uint64_t reader_code_address(const struct profile_reader *reader, uint64_t address)
 {
 	const struct region *region = image_region_at(reader->subject->image, address);
 
-	if (!region || !region->executable || address % WORD_SIZE ||
-	    word_number(reader, address) == UINT32_MAX ||
-	    !range_fits(address - region->address, WORD_SIZE, region->bytes.size))
+	if (!region || !region->executable || address % reader->machine->insn_alignment ||
+	    place_number(reader, address) == UINT32_MAX ||
+	    !range_fits(address - region->address, reader->machine->insn_alignment, region->bytes.size))
 		return PROFILE_MISFIT;
 	return address;
 }
@@ -85,7 +85,7 @@ uint64_t reader_code_address(const struct profile_reader *reader, uint64_t addre
 static void add_record(struct profile_reader *reader, struct profile_records *records, struct map *index,
 		       struct profile_record record)
 {
-	uint64_t key = word_number(reader, record.from) << 32 | word_number(reader, record.to);
+	uint64_t key = place_number(reader, record.from) << 32 | place_number(reader, record.to);
 	uint64_t *position = map_insert(index, key);
 
 	if (*position) {

@@ -4,7 +4,6 @@
 #include "base/lines.h"
 #include "base/map.h"
 #include "isa/machine.h"
-#include "isa/word.h"
 #include "rewrite/profile/profile.h"
 
 /* In place of an address that is said to be in this file, but holds no code there. */

@@ -24,10 +24,10 @@ static void find_restartable_sequences(struct watched_code *watched, const struc
 		uint64_t handler;
 
 		if (read_word(bytes) == 0 && read_word(bytes + 4) < RSEQ_FLAG_LIMIT && length &&
-		    length < RSEQ_MAX_LENGTH && length % WORD_SIZE == 0 &&
+		    length < RSEQ_MAX_LENGTH && length % binary->machine->insn_alignment == 0 &&
 		    pointers_read(pointers, binary->image, region->address + at + 8, &start) &&
 		    pointers_read(pointers, binary->image, region->address + at + 24, &handler) &&
-		    binary_word(binary, handler - WORD_SIZE) == binary->recognizer->rseq_signature)
+		    binary_word(binary, handler - WORD_SIZE) == binary->matcher->rseq_signature)
 			vector_push(&watched->ranges,
 				    (struct watched_range){start, start + length, WATCHER_RSEQ});
 	}
@@ -43,11 +43,14 @@ static void find_patchable_entries(struct watched_code *watched, const struct bi
 		if (!pointers_read(pointers, binary->image, table->header.sh_addr + at, &start))
 			continue;
 
-		uint64_t end = start + WORD_SIZE;
+		struct insn insn;
+		uint64_t end = start;
 
-		while (end - start < LONGEST_PATCH_AREA &&
-		       binary_word(binary, end) == binary->recognizer->nop)
-			end += WORD_SIZE;
+		binary_decode(binary, end, &insn);
+		do {
+			end = insn_end(&insn);
+			binary_decode(binary, end, &insn);
+		} while (insn.op == OP_NOP && end - start < LONGEST_PATCH_AREA);
 		vector_push(&watched->ranges, (struct watched_range){start, end, WATCHER_PATCHER});
 	}
 }

@@ -6,6 +6,10 @@
 
 #include <inttypes.h>
 
+enum {
+	LONGEST_CALL = 8 /* bytes, as compilers write them */
+};
+
 static bool check_kind(const struct image *image, struct error *error)
 {
 	if (image->header.e_type != ET_EXEC && image->header.e_type != ET_DYN)
@@ -81,6 +85,7 @@ bool binary_open(struct binary *binary, const struct image *image, struct error 
 	if (!check_kind(image, error))
 		return false;
 	binary->machine = machine_find(image->header.e_machine);
+	binary->matcher = image_abi(image)->matcher;
 	binary->recognizer = image_abi(image)->recognizer;
 	unwind_tables_load(&binary->table, image);
 	drop_debug_frame(&binary->table);
@@ -112,32 +117,72 @@ bool binary_is_fixed_at(const struct binary *binary, uint64_t address)
 	return binary->image->header.e_type == ET_EXEC && region && !region->writable;
 }
 
-static struct span code_at(const struct binary *binary, uint64_t address, uint64_t size)
+struct span binary_code_at(const struct binary *binary, uint64_t address)
 {
 	const struct region *region = image_region_at(binary->image, address);
+	uint64_t misalignment = binary->machine->insn_alignment - 1;
 
-	if (!region || !region->executable || (address | size) % WORD_SIZE)
+	if (!region || !region->executable || (address & misalignment))
 		return (struct span){0};
-	return span_slice(region->bytes, address - region->address, size);
+
+	uint64_t offset = address - region->address;
+
+	return span_slice(region->bytes, offset, (region->bytes.size - offset) & ~misalignment);
 }
 
 struct span binary_code_of(const struct binary *binary, const struct cfi_fde *fde)
 {
-	return code_at(binary, fde->start, fde->end - fde->start);
+	if (fde->end % binary->machine->insn_alignment)
+		return (struct span){0};
+	return span_slice(binary_code_at(binary, fde->start), 0, fde->end - fde->start);
 }
 
 uint32_t binary_word(const struct binary *binary, uint64_t address)
 {
-	struct span bytes = code_at(binary, address, WORD_SIZE);
+	struct span bytes = binary_code_at(binary, address);
 
-	return bytes.data ? read_word(bytes.data) : 0;
+	return bytes.size >= WORD_SIZE ? read_word(bytes.data) : 0;
 }
 
-void binary_decode(const struct binary *binary, uint64_t address, struct insn *insn)
+struct span binary_decode(const struct binary *binary, uint64_t address, struct insn *insn)
 {
-	uint32_t word = htole32(binary_word(binary, address));
+	static const uint8_t zeros[WORD_SIZE];
+	struct span bytes = binary_code_at(binary, address);
 
-	binary->machine->decode((const uint8_t *)&word, WORD_SIZE, address, insn);
+	if (!bytes.size)
+		bytes = (struct span){zeros, binary->machine->insn_alignment};
+	binary->machine->decode(bytes.data, bytes.size, address, insn);
+	return (struct span){bytes.data, insn->length};
+}
+
+bool binary_follows_call(const struct binary *binary, uint64_t address)
+{
+	const struct machine *machine = binary->machine;
+
+	for (unsigned length = 1; length <= LONGEST_CALL; length++) {
+		struct span bytes = binary_code_at(binary, address - length);
+
+		if (!bytes.size)
+			continue;
+
+		struct insn_outline call = machine->outline(bytes.data, bytes.size, address - length);
+
+		if (call.length == length && flow_is_call(call.flow))
+			return true;
+	}
+	return false;
+}
+
+bool binary_step_silently(const struct binary *binary, uint64_t *address, struct insn *insn)
+{
+	struct span bytes = binary_decode(binary, *address, insn);
+	bool is_jump = insn->flow == FLOW_JUMP && binary->matcher->is_plain_branch(bytes);
+
+	if (is_jump)
+		*address = insn_target(insn);
+	else if (insn_is_idle(insn))
+		*address = insn_end(insn);
+	return is_jump || insn_is_idle(insn);
 }
 
 bool unwinding_load(struct unwinding *unwinding, const struct binary *binary, const struct cfi_fde *fde)

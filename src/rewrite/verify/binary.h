@@ -5,17 +5,20 @@
 #include "cfi/encode/timeline.h"
 #include "elf/image.h"
 #include "isa/machine.h"
-#include "isa/recognizer.h"
+#include "isa/matcher.h"
 
 /* The sections that hold added code and exception tables. */
 #define LAYOUT_CODE_SECTION ".text.elfvet"
+#define LAYOUT_TABLES_SECTION ".rodata.elfvet"
+#define COUNTING_CODE_SECTION ".text.counting"
 #define REPAIR_CODE_SECTION ".text.repair"
 #define REPAIR_EXCEPTIONS_SECTION ".gcc_except_table.repair"
 
 struct binary {
 	const struct image *image;
 	const struct machine *machine;
-	const struct recognizer *recognizer; /* NULL on a machine whose code cannot be changed */
+	const struct matcher *matcher;
+	const struct recognizer *recognizer; /* NULL on a machine whose code `repair` cannot change */
 	struct cfi_table table;              /* .eh_frame alone: that is what running programs unwind with */
 	struct cfi_rows *scratch;
 };
@@ -33,11 +36,25 @@ const struct cfi_section *binary_registered_table(const struct binary *binary);
 /* Whether no loader changes the pointers that are stored at this address. */
 bool binary_is_fixed_at(const struct binary *binary, uint64_t address);
 
-/* The bytes of an FDE's code; none unless they are whole words of an executable segment. */
+/* From `address` to the end of its executable segment; empty if no instruction can start there. */
+struct span binary_code_at(const struct binary *binary, uint64_t address);
+/* The bytes of an FDE's code; none unless they are all in one executable segment, and aligned. */
 struct span binary_code_of(const struct binary *binary, const struct cfi_fde *fde);
-/* The word at `address`; 0, which is a trap, if no executable segment has one there. */
+/* The four bytes at `address`; 0 if no executable segment has them. */
 uint32_t binary_word(const struct binary *binary, uint64_t address);
-void binary_decode(const struct binary *binary, uint64_t address, struct insn *insn);
+/* Gives the instruction's bytes. Where there is no code, it is a trap or unknown, and its bytes are zeros. */
+struct span binary_decode(const struct binary *binary, uint64_t address, struct insn *insn);
+/* Whether a call may end at `address`. */
+bool binary_follows_call(const struct binary *binary, uint64_t address);
+
+/* A nop, or a landing pad that does nothing else. Copies leave both out. */
+static inline bool insn_is_idle(const struct insn *insn)
+{
+	return insn->op == OP_NOP || insn->op == OP_PAD;
+}
+
+/* If the instruction at `address` is idle or a plain jump, moves `address` to where control goes. */
+bool binary_step_silently(const struct binary *binary, uint64_t *address, struct insn *insn);
 
 /* The rows and the exception table of one FDE. Starts zeroed, and can be loaded again and again. */
 struct unwinding {

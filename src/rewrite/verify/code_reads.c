@@ -36,11 +36,11 @@ static void step(struct addresses *addresses, const struct insn *insn)
 static void follow_address(const struct binary *binary, bool *is_read, const struct insn *source)
 {
 	struct addresses addresses = {.known = regset_of(source->dst)};
-	struct insn insn;
+	struct insn insn = *source;
 
 	addresses.values[source->dst] = insn_target(source);
 	for (unsigned i = 1; i <= INSNS_FOLLOWED && addresses.known; i++) {
-		binary_decode(binary, source->address + i * WORD_SIZE, &insn);
+		binary_decode(binary, insn_end(&insn), &insn);
 		if (insn.flow != FLOW_NEXT && insn.flow != FLOW_BRANCH)
 			return;
 		if (insn.memory.kind && regset_has(addresses.known, insn.memory.base))
@@ -56,12 +56,13 @@ static void scan_function(const struct binary *binary, bool *is_read, const stru
 	struct span code = binary_code_of(binary, fde);
 	struct insn insn;
 
-	for (size_t at = 0; at < code.size; at += WORD_SIZE) {
-		at += binary->recognizer->addressless_length(code.data + at, code.size - at);
+	for (size_t at = 0; at < code.size; at += insn.length) {
+		if (binary->recognizer)
+			at += binary->recognizer->addressless_length(code.data + at, code.size - at);
 		if (at == code.size)
 			break;
-		binary->machine->decode(code.data + at, WORD_SIZE, fde->start + at, &insn);
-		if (insn.memory.kind)
+		binary->machine->decode(code.data + at, code.size - at, fde->start + at, &insn);
+		if (insn.memory.kind && insn.memory.base == REG_NONE)
 			mark(table, is_read, insn.memory.offset);
 		else if (insn.op == OP_ADDRESS && insn.dst < REG_GENERAL_COUNT &&
 			 insn_target(&insn) + ADDRESS_PAGE_SIZE > table->fdes.items[0].start &&

@@ -1,9 +1,11 @@
 /* Every loaded byte of the old file: unchanged, part of a header that is checked, or a patch. */
 #include "elf/append/append.h"
+#include "rewrite/verify/entrances.h"
 #include "rewrite/verify/verifier.h"
 
 enum {
-	CHUNK_SIZE = 1024
+	CHUNK_SIZE = 1024,
+	LONGEST_PATCH = 32, /* with the rest of the instructions that it overwrites */
 };
 
 struct comparison {
@@ -128,22 +130,49 @@ static void check_dynamic(struct comparison *comparison)
 			vector_push(&comparison->rewritten, new->sections.items[i].bytes);
 }
 
+uint64_t verifier_patch_over(const struct verifier *verifier, uint64_t address)
+{
+	const uint64_t *patch = sorted_floor(SORTED(&verifier->patches), address);
+
+	return patch && address - *patch < LONGEST_PATCH && address < patch_end(verifier->old, *patch) ? *patch : 0;
+}
+
+/* A jump to the added code, and traps in what is left of the last instruction that it overwrites. */
+static bool is_patch(const struct verifier *verifier, uint64_t address)
+{
+	uint64_t target = address;
+	struct insn insn;
+
+	if (!binary_step_silently(verifier->new, &target, &insn))
+		return false;
+	if (insn.op == OP_PAD)
+		return verifier->survey && verifier->old->recognizer;
+	if (insn.flow != FLOW_JUMP || insn.length != verifier->old->matcher->patch_size ||
+	    !verifier_is_new_code(verifier, target))
+		return false;
+	for (uint64_t end = patch_end(verifier->old, address); insn_end(&insn) < end;) {
+		binary_decode(verifier->new, insn_end(&insn), &insn);
+		if (insn.flow != FLOW_TRAP || insn.length != 1 || !verifier->new->machine->is_breakpoint(&insn))
+			return false;
+	}
+	return true;
+}
+
 static void note_difference(struct comparison *comparison, uint64_t address, const uint8_t *new_byte)
 {
 	struct verifier *verifier = comparison->verifier;
-	uint64_t word = address - address % WORD_SIZE;
-	struct insn insn;
 
 	vector_for_each (range, &comparison->rewritten)
 		if (span_holds(*range, new_byte))
 			return;
-	if (verifier->patches.count && *vector_last(&verifier->patches) == word)
+	if (verifier_patch_over(verifier, address))
 		return;
-	binary_decode(verifier->new, word, &insn);
-	if ((insn.flow == FLOW_JUMP && verifier_is_new_code(verifier, insn_target(&insn))) ||
-	    (verifier->survey && verifier->old->recognizer && insn.op == OP_PAD)) {
-		vector_push(&verifier->patches, word);
-		return;
+	/* A patch may begin with the same bytes as what it replaces. */
+	for (unsigned same = 0; same < verifier->old->matcher->patch_size; same++) {
+		if (is_patch(verifier, address - same) && !verifier_patch_over(verifier, address - same)) {
+			vector_push(&verifier->patches, address - same);
+			return;
+		}
 	}
 	if (!comparison->last_fault || address - comparison->last_fault > CHUNK_SIZE)
 		verifier_fault(verifier, FAULT_BYTES, address,

@@ -18,7 +18,7 @@ struct verifier {
 	/* From verify_renamed_functions(): for each such function, the pad that now stands for it. */
 	struct map new_names;
 
-	/* From verify_contents(): the words of old executable segments that differ. */
+	/* From verify_contents(): where the changed instructions of old code start, in order. */
 	VECTOR(uint64_t) patches;
 
 	/* From verify_repaired_tables(): the code whose rows the audit must prove, by address. */
@@ -45,6 +45,9 @@ void verify_repaired_headers(struct verifier *verifier);
 void verify_repaired_tables(struct verifier *verifier);
 void verify_repaired_code(struct verifier *verifier);
 void verify_repair_by_audit(struct verifier *verifier);
+
+/* The start of the patch that has overwritten this address, or 0. */
+uint64_t verifier_patch_over(const struct verifier *verifier, uint64_t address);
 
 /* Whether verify_repaired_headers() checks this program header of either file. */
 bool verifier_is_repaired_segment(const struct verifier *verifier, const struct image *image,

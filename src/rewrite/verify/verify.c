@@ -88,12 +88,10 @@ void verify_rewrite(struct verification *verification, const struct binary *old,
 {
 	CLEANUP(survey_deinit) struct survey survey = {0};
 
-	if (old->recognizer) {
-		verify_layout(verification, old, new_bytes);
-		if (!verification->faults.count || holds_layout(new_bytes))
-			return;
-		verification_deinit(verification);
-	}
+	verify_layout(verification, old, new_bytes);
+	if (holds_layout(new_bytes) || (!verification->faults.count && old->recognizer))
+		return;
+	verification_deinit(verification);
 	survey_take(&survey, old, verified_fixes(old));
 	verify_repair(verification, &survey, new_bytes, 0);
 }

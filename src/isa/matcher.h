@@ -1,0 +1,25 @@
+/*
+ * What the verifier of a layout must tell from a machine's instructions, beyond what the decoder says. Each
+ * span is one whole instruction. It shares no code with the machine's mover, whose work it has to judge.
+ */
+#pragma once
+
+#include "base/util.h"
+#include "isa/recognizer.h"
+
+struct matcher {
+	uint8_t patch_size;      /* of the jump that leads from old code to a copy */
+	uint32_t rseq_signature; /* the four bytes before the abort handler of a restartable sequence */
+
+	/* Whether this FLOW_JUMP or FLOW_BRANCH is in a form that every processor reads alike. */
+	bool (*is_plain_branch)(struct span bytes);
+	/* What a conditional branch and another instruction test, whatever their targets. */
+	enum test_relation (*compare_tests)(struct span branch, struct span other);
+	/* Whether `other` is the same direct call, whatever its target. */
+	bool (*is_same_call)(struct span call, struct span other);
+	/*
+	 * Whether `new` is the pc-relative instruction `old`, moved by `distance` and still naming the same
+	 * address. NULL where that takes other instructions.
+	 */
+	bool (*is_moved_operand)(struct span old, struct span new, uint64_t distance);
+};

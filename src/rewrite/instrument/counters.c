@@ -1,0 +1,110 @@
+#include "rewrite/instrument/counters.h"
+
+#include "rewrite/verify/fate.h"
+
+enum {
+	MOST_PLACES_TRIED = 16
+};
+
+static const struct counters *counters_of(const struct counting *counting)
+{
+	return (const struct counters *)counting;
+}
+
+static bool needs_flags(const struct counting *counting, const struct hot_function *function, uint64_t place)
+{
+	const struct counters *counters = counters_of(counting);
+	unsigned needs = FATE_READ | FATE_UNKNOWN;
+
+	if (map_find(&counters->returning_flags, function->start))
+		needs |= FATE_RETURNED;
+	return counters->plan->mover->counting_changes_flags && (fate_of_flags(counters->plan->binary, place) & needs);
+}
+
+/* As late as can be, so that what a patch or an unknown entrance leads to is counted too. */
+static uint64_t place_in(const struct counting *counting, const struct hot_function *function,
+			 const struct hot_block *block)
+{
+	uint64_t latest = block->flow == FLOW_NEXT ? block->end : block->table ? block->choice->load : block->last;
+	uint64_t place = block->is_patched ? block->patch : block->after_pads;
+	struct insn insn;
+
+	if (block->flow == FLOW_BRANCH)
+		return 0;
+	if (!needs_flags(counting, function, latest))
+		return latest;
+	for (unsigned tried = 0; tried < MOST_PLACES_TRIED && place < latest; tried++, place = insn_end(&insn)) {
+		if (!needs_flags(counting, function, place))
+			return place;
+		binary_decode(counters_of(counting)->plan->binary, place, &insn);
+	}
+	return latest;
+}
+
+static uint64_t address_of(const struct counting *counting, const struct hot_block *block, bool is_taken)
+{
+	uint64_t index = block->first_counter + (block->flow == FLOW_BRANCH && is_taken);
+
+	return counters_of(counting)->address + index * COUNTER_SIZE;
+}
+
+void counters_init(struct counters *counters, const struct plan *plan, const char *name)
+{
+	*counters = (struct counters){
+		.counting = {place_in, address_of, needs_flags},
+		.plan = plan,
+		.module.name = name,
+	};
+}
+
+static void add_sites(struct counted_module *module, const struct hot_function *function)
+{
+	vector_for_each (block, &function->blocks) {
+		struct counter_site site = {block->start - function->start, block->last - function->start, false};
+
+		block->first_counter = module->sites.count;
+		if (block->is_copied && (block->flow == FLOW_NEXT || block->flow == FLOW_BRANCH))
+			vector_push(&module->sites, site);
+		site.is_taken = true;
+		if (block->is_copied && block->flow != FLOW_NEXT)
+			vector_push(&module->sites, site);
+	}
+}
+
+/* The ABI keeps no flags across a call, but assembly returns them from its own routines. */
+static void find_flag_readers(struct counters *counters, const struct hot_function *caller)
+{
+	const struct plan *plan = counters->plan;
+
+	vector_for_each (block, &caller->blocks) {
+		const struct hot_function *callee = block->flow == FLOW_CALL ? plan_function_at(plan, block->target) : NULL;
+
+		if (callee && (fate_of_flags(plan->binary, block->end) & FATE_READ))
+			map_insert(&counters->returning_flags, callee->start);
+	}
+}
+
+void counters_assign(struct counters *counters)
+{
+	const struct plan *plan = counters->plan;
+	struct counted_module *module = &counters->module;
+
+	shapes_find(&module->shapes, plan->binary, UINT64_MAX);
+	vector_for_each (shaped, &module->shapes.functions) {
+		const struct hot_function *function = plan_function_at(plan, shaped->start);
+		size_t before = module->sites.count;
+
+		if (function && function->start == shaped->start)
+			add_sites(module, function);
+		vector_push(&module->site_counts, module->sites.count - before);
+	}
+	if (plan->mover->counting_changes_flags)
+		vector_for_each (function, &plan->functions)
+			find_flag_readers(counters, function);
+}
+
+void counters_deinit(struct counters *counters)
+{
+	counted_module_deinit(&counters->module);
+	map_deinit(&counters->returning_flags);
+}

@@ -1,0 +1,5 @@
+tool_sources += files(
+  'counters.c',
+  'instrument.c',
+  'startup.c',
+)

@@ -1,0 +1,44 @@
+/* Records which block each copy is, so that a profile of the new file can serve the old one. */
+#include "rewrite/profile/copy_map.h"
+
+#include "rewrite/layout/plan.h"
+
+static enum probe_kind kind_of(const struct hot_block *block)
+{
+	if (block->flow == FLOW_BRANCH)
+		return block->is_inverted ? PROBE_TESTS_OPPOSITE : PROBE_TESTS;
+	return block->flow == FLOW_NEXT ? PROBE_FALLS : PROBE_LEAVES;
+}
+
+static void add_function(struct copy_map *map, const struct plan *plan, const struct hot_function *function)
+{
+	vector_push(&map->functions,
+		    (struct shaped_function){.start = function->start, .shape = shape_of(plan->binary, function->fde)});
+	vector_for_each (index, &function->order) {
+		const struct hot_block *block = &function->blocks.items[*index];
+
+		vector_push(&map->blocks, (struct block_origin){block->copy_address, block->last_copy, block->start,
+								    block->last, kind_of(block)});
+	}
+}
+
+void copy_map_append(const struct plan *plan, struct appender *copy)
+{
+	CLEANUP(copy_map_deinit) struct copy_map map = {0};
+	CLEANUP(buffer_deinit) struct buffer bytes = {0};
+
+	/* Nothing could find it. */
+	if (!plan->binary->image->sections.count)
+		return;
+	vector_for_each (function, &plan->order)
+		add_function(&map, plan, *function);
+	copy_map_encode(&bytes, &map, plan->assembler.address);
+	/* It is loaded only so that strip keeps it. */
+	append_section(copy, &(struct new_section){
+				     .name = COPY_MAP_SECTION,
+				     .type = SHT_PROGBITS,
+				     .flags = SHF_ALLOC,
+				     .alignment = 8,
+				     .bytes = buffer_span(&bytes),
+			     });
+}

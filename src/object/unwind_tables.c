@@ -155,8 +155,7 @@ static void check_entries(struct cfi_table *table, const entry_list *entries)
 			is_found |= entry && cfi_fde_section(table, fde)->address + fde->offset == entry->fde;
 		if (!is_found && cfi_fde_section(table, first)->format == CFI_EH_FRAME)
 			cfi_table_add_damage(table, cfi_format_name(CFI_EH_FRAME), first->offset,
-					     entry ? "the index in .eh_frame_hdr leads to an empty or false "
-						     "FDE instead of this one"
+					     entry ? UNWIND_ENTRY_IS_HIDDEN
 						   : "the index in .eh_frame_hdr does not lead to this FDE");
 	}
 }

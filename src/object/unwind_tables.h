@@ -21,3 +21,6 @@ bool unwind_tables_are_registered(const struct image *image);
 
 /* Whether the file has .eh_frame, but nothing leads the running program's unwinder to it. */
 bool unwind_tables_are_out_of_reach(const struct cfi_table *table, const struct image *image);
+
+/* The cause of the damage that lld does when a function of no bytes starts where another does. */
+#define UNWIND_ENTRY_IS_HIDDEN "the index in .eh_frame_hdr leads to an empty or false FDE instead of this one"

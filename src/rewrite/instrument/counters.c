@@ -29,7 +29,7 @@ static uint64_t place_in(const struct counting *counting, const struct hot_funct
 	uint64_t place = block->is_patched ? block->patch : block->after_pads;
 	struct insn insn;
 
-	if (block->flow == FLOW_BRANCH)
+	if (!block->is_counted)
 		return 0;
 	if (!needs_flags(counting, function, latest))
 		return latest;
@@ -43,7 +43,7 @@ static uint64_t place_in(const struct counting *counting, const struct hot_funct
 
 static uint64_t address_of(const struct counting *counting, const struct hot_block *block, bool is_taken)
 {
-	uint64_t index = block->first_counter + (block->flow == FLOW_BRANCH && is_taken);
+	uint64_t index = block->first_counter + (block->is_counted && is_taken);
 
 	return counters_of(counting)->address + index * COUNTER_SIZE;
 }
@@ -57,17 +57,34 @@ void counters_init(struct counters *counters, const struct plan *plan, const cha
 	};
 }
 
-static void add_sites(struct counted_module *module, const struct hot_function *function)
+/*
+ * An atomic addition costs as much as dozens of instructions, so a block has a counter only if its count is
+ * not that of the branches to it and the blocks before it. A call may fail to return.
+ */
+static void choose_counted_blocks(const struct plan *plan, const struct hot_function *function)
 {
 	vector_for_each (block, &function->blocks) {
-		struct counter_site site = {block->start - function->start, block->last - function->start, false};
+		struct hot_block *target = flow_is_direct(block->flow) ? plan_block_starting_at(plan, block->target) : NULL;
+		bool is_followed = block->is_copied && block->target_block != NO_BLOCK &&
+				   (block->flow == FLOW_BRANCH || block->target > block->start);
 
-		block->first_counter = module->sites.count;
-		if (block->is_copied && (block->flow == FLOW_NEXT || block->flow == FLOW_BRANCH))
-			vector_push(&module->sites, site);
-		site.is_taken = true;
-		if (block->is_copied && block->flow != FLOW_NEXT)
-			vector_push(&module->sites, site);
+		block->is_counted |= block->is_open || flow_is_call(block[-1].flow) ||
+				     (hot_block_can_fall(&block[-1]) && !block[-1].is_copied);
+		if (target && !is_followed)
+			target->is_counted = true;
+	}
+}
+
+static void add_blocks(struct counted_module *module, const struct hot_function *function)
+{
+	vector_for_each (index, &function->order) {
+		struct hot_block *block = &function->blocks.items[*index];
+		struct counted_block counted = {block->start - function->start, block->last - function->start,
+						block->is_counted, block->flow == FLOW_BRANCH};
+
+		block->first_counter = module->counter_count;
+		module->counter_count += counted.counts_runs + counted.counts_branch;
+		vector_push(&module->blocks, counted);
 	}
 }
 
@@ -89,14 +106,16 @@ void counters_assign(struct counters *counters)
 	const struct plan *plan = counters->plan;
 	struct counted_module *module = &counters->module;
 
+	vector_for_each (function, &plan->functions)
+		choose_counted_blocks(plan, function);
 	shapes_find(&module->shapes, plan->binary, UINT64_MAX);
 	vector_for_each (shaped, &module->shapes.functions) {
 		const struct hot_function *function = plan_function_at(plan, shaped->start);
-		size_t before = module->sites.count;
+		size_t before = module->blocks.count;
 
 		if (function && function->start == shaped->start)
-			add_sites(module, function);
-		vector_push(&module->site_counts, module->sites.count - before);
+			add_blocks(module, function);
+		vector_push(&module->block_counts, module->blocks.count - before);
 	}
 	if (plan->mover->counting_changes_flags)
 		vector_for_each (function, &plan->functions)

@@ -1,4 +1,4 @@
-/* Gives each way out of each copied block a counter, and a place where it disturbs nothing. */
+/* Chooses what a counting build counts, and places for that where it disturbs nothing. */
 #pragma once
 
 #include "rewrite/layout/plan.h"

@@ -4,8 +4,8 @@
 #include "rewrite/instrument/startup.h"
 
 enum {
-	/* For each block: two counters with their sites. */
-	BYTES_PER_BLOCK = 32,
+	/* For each block: two counters and its description. */
+	BYTES_PER_BLOCK = 24,
 	BYTES_PER_FUNCTION = 24,
 };
 
@@ -109,7 +109,7 @@ bool instrument(const struct optimize_request *request, const char *name, struct
 	if (!plan.order.count)
 		return error_set(error, "cannot be instrumented: none of its functions can be copied");
 	counters_assign(&counters);
-	summary->counters = counters.module.sites.count;
+	summary->counters = counters.module.counter_count;
 	if (!write_copy(&plan, &counters, &copy, error))
 		return false;
 	*output = copy.file;

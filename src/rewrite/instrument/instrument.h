@@ -1,6 +1,6 @@
 /*
  * Makes a counting build: every function is copied as `optimize` would copy it, in its old order and with
- * a counter on each way out of each block. docs/profiles.md describes it.
+ * enough counters to know how often each branch went each way. docs/profiles.md describes it.
  */
 #pragma once
 

@@ -3,13 +3,6 @@
 
 #include "rewrite/layout/plan.h"
 
-static enum probe_kind kind_of(const struct hot_block *block)
-{
-	if (block->flow == FLOW_BRANCH)
-		return block->is_inverted ? PROBE_TESTS_OPPOSITE : PROBE_TESTS;
-	return block->flow == FLOW_NEXT ? PROBE_FALLS : PROBE_LEAVES;
-}
-
 static void add_function(struct copy_map *map, const struct plan *plan, const struct hot_function *function)
 {
 	vector_push(&map->functions,
@@ -18,7 +11,7 @@ static void add_function(struct copy_map *map, const struct plan *plan, const st
 		const struct hot_block *block = &function->blocks.items[*index];
 
 		vector_push(&map->blocks, (struct block_origin){block->copy_address, block->last_copy, block->start,
-								    block->last, kind_of(block)});
+								    block->last, block->is_inverted});
 	}
 }
 

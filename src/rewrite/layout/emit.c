@@ -2,11 +2,10 @@
 #include "base/memory.h"
 #include "rewrite/layout/plan.h"
 
-/* The way out of a block that its test takes. It is counted in a stub after the function's blocks. */
+/* The times that its test is taken are counted in a stub after the function's blocks. */
 struct counted_branch {
 	uint32_t test;
 	const struct hot_block *block;
-	bool is_taken;
 };
 
 struct emitter {
@@ -50,13 +49,12 @@ static void put_counter(struct emitter *emitter, const struct hot_block *block, 
 {
 	const struct counting *counting = emitter->plan->counting;
 
-	if (counting)
-		put(emitter, (struct edit){
-				     .kind = EDIT_COUNT,
-				     .origin = origin,
-				     .target = counting->address_of(counting, block, is_taken),
-				     .keeps_flags = counting->needs_flags(counting, emitter->function, place),
-			     });
+	put(emitter, (struct edit){
+			     .kind = EDIT_COUNT,
+			     .origin = origin,
+			     .target = counting->address_of(counting, block, is_taken),
+			     .keeps_flags = counting->needs_flags(counting, emitter->function, place),
+		     });
 }
 
 static void put_lookup(struct emitter *emitter, const struct hot_block *block, const struct insn *load)
@@ -110,27 +108,29 @@ static bool stays_in_copy(const struct emitter *emitter, uint64_t address)
 }
 
 /* With neither successor next, the test goes to the hotter one, unless that is likely to be out of its reach. */
+static bool should_invert(const struct emitter *emitter, const struct hot_block *block, uint64_t next)
+{
+	bool target_is_hotter = block->taken > block->fallen;
+
+	if (next == block->end || emitter->plan->counting)
+		return false;
+	return next == block->target ||
+	       target_is_hotter != stays_in_copy(emitter, target_is_hotter ? block->target : block->end);
+}
+
 static void put_two_ways(struct emitter *emitter, struct hot_block *block, struct span test, uint64_t next)
 {
-	bool inverts = next == block->target && next != block->end;
-
-	if (next != block->target && next != block->end) {
-		bool target_is_hotter = block->taken > block->fallen;
-
-		inverts = target_is_hotter != stays_in_copy(emitter, target_is_hotter ? block->target : block->end);
-	}
-
+	bool inverts = should_invert(emitter, block, next);
 	uint64_t other = inverts ? block->target : block->end;
 
 	block->last_edit = next_edit(emitter);
 	if (emitter->plan->counting)
-		vector_push(&emitter->counted, (struct counted_branch){next_edit(emitter), block, !inverts});
+		vector_push(&emitter->counted, (struct counted_branch){next_edit(emitter), block});
 	put(emitter, (struct edit){.kind = EDIT_BRANCH,
 				   .origin = block->last,
 				   .target = inverts ? block->end : block->target,
 				   .bytes = test,
 				   .inverts = inverts});
-	put_counter(emitter, block, inverts, block->last, other);
 	if (other != next)
 		put_jump(emitter, block->last, other);
 }
@@ -149,7 +149,7 @@ static void put_block(struct emitter *emitter, struct hot_block *block, uint64_t
 		if (address == block->patch)
 			block->patch_edit = next_edit(emitter);
 		if (address == counted)
-			put_counter(emitter, block, block->flow != FLOW_NEXT, address, address);
+			put_counter(emitter, block, false, address, address);
 		if (insn.flow != FLOW_BRANCH && insn.flow != FLOW_JUMP)
 			put_instruction(emitter, block, &insn, bytes);
 	}
@@ -192,7 +192,7 @@ static void put_counting_stubs(struct emitter *emitter)
 		uint64_t target = test->target;
 
 		test->label = next_edit(emitter);
-		put_counter(emitter, branch->block, branch->is_taken, branch->block->last, target);
+		put_counter(emitter, branch->block, true, branch->block->last, target);
 		put_jump(emitter, branch->block->last, target);
 	}
 	emitter->counted.count = 0;

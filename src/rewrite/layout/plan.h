@@ -48,6 +48,7 @@ struct hot_block {
 	uint64_t wide_patch; /* a place at its start where a patch may cover several instructions, or 0 */
 	uint64_t table;      /* the address of its own jump table, or 0 */
 
+	bool is_counted; /* in a counting build, since its count does not follow from the others */
 	uint32_t first_counter;
 	uint32_t first_edit;
 	uint32_t patch_edit;
@@ -72,9 +73,9 @@ struct hot_function {
 	uint64_t copy_end;
 };
 
-/* Makes the copies count each way out of each block. */
+/* Makes the copies count each conditional branch that is taken, and the runs of some blocks. */
 struct counting {
-	/* The old address before which a block with one way out is counted, which may be its end; else 0. */
+	/* The old address before which the block's runs are counted, which may be its end; else 0. */
 	uint64_t (*place_in)(const struct counting *counting, const struct hot_function *function,
 			     const struct hot_block *block);
 	uint64_t (*address_of)(const struct counting *counting, const struct hot_block *block, bool is_taken);

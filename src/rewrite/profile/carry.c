@@ -77,7 +77,7 @@ static void move_exits(struct carrier *carrier)
 	vector_for_each (exits, &foreign->exits) {
 		struct block_exits moved = *exits;
 
-		weigh(carrier, exits->start, exits->taken + exits->fallen);
+		weigh(carrier, exits->start, MAX(exits->runs, exits->taken));
 		moved.start = new_address(carrier, exits->start);
 		moved.last = new_address(carrier, exits->last);
 		if (moved.start <= moved.last && moved.last != PROFILE_OUTSIDE)
@@ -95,22 +95,35 @@ static void add_inflow(struct carrier *carrier, uint64_t address, double count)
 		carrier->inflows[exits - carrier->foreign->exits.items] += count;
 }
 
-static void add_exits(struct carrier *carrier, const struct block_exits *exits)
+static void add_branch(struct carrier *carrier, const struct block_exits *exits, double count)
 {
-	uint64_t target = destination(carrier, exits->last, PROFILE_OUTSIDE);
-	struct insn last;
+	uint64_t target = count > 0 ? destination(carrier, exits->last, PROFILE_OUTSIDE) : PROFILE_OUTSIDE;
 
-	binary_decode(carrier->subject, exits->last, &last);
-	add_record(&carrier->result.runs, exits->start, exits->last, exits->taken);
-	add_record(&carrier->result.runs, exits->start, insn_end(&last), exits->fallen);
-	add_inflow(carrier, insn_end(&last), exits->fallen);
+	add_record(&carrier->result.runs, exits->start, exits->last, count);
 	if (target != PROFILE_OUTSIDE) {
-		add_record(&carrier->result.branches, exits->last, target, exits->taken);
-		add_inflow(carrier, target, exits->taken);
+		add_record(&carrier->result.branches, exits->last, target, count);
+		add_inflow(carrier, target, count);
 	}
 }
 
-/* What leaves a block and did not come by a known edge came by a return, a pointer or a table. */
+/* For the runs that take no conditional branch. */
+static void add_other_exit(struct carrier *carrier, const struct block_exits *exits)
+{
+	double count = exits->runs - exits->taken;
+	struct insn last;
+
+	if (count <= 0)
+		return;
+	binary_decode(carrier->subject, exits->last, &last);
+	if (last.flow == FLOW_NEXT || last.flow == FLOW_BRANCH) {
+		add_record(&carrier->result.runs, exits->start, insn_end(&last), count);
+		add_inflow(carrier, insn_end(&last), count);
+	} else {
+		add_branch(carrier, exits, count);
+	}
+}
+
+/* What ran in a block and did not come by a known edge came by a return, a pointer or a table. */
 static void carry_exits(struct carrier *carrier)
 {
 	move_exits(carrier);
@@ -123,20 +136,18 @@ static void carry_exits(struct carrier *carrier)
 		add_inflow(carrier, branch->to, branch->count);
 	vector_for_each (run, &carrier->result.runs.list)
 		add_inflow(carrier, run->to, run->from < run->to ? run->count : 0);
-	vector_for_each (exits, &carrier->foreign->exits)
-		add_exits(carrier, exits);
 	vector_for_each (exits, &carrier->foreign->exits) {
-		if (!exits->is_unknown)
-			continue;
-
-		bool jumps = destination(carrier, exits->last, PROFILE_OUTSIDE) != PROFILE_OUTSIDE;
-
-		*(jumps ? &exits->taken : &exits->fallen) = inflows[exits - first];
-		add_exits(carrier, exits);
+		add_branch(carrier, exits, exits->taken);
+		add_other_exit(carrier, exits);
+	}
+	vector_for_each (exits, &carrier->foreign->exits) {
+		if (!exits->is_counted) {
+			exits->runs = inflows[exits - first];
+			add_other_exit(carrier, exits);
+		}
 	}
 	vector_for_each (exits, &carrier->foreign->exits)
-		add_record(&carrier->result.branches, PROFILE_OUTSIDE, exits->start,
-			   exits->taken + exits->fallen - inflows[exits - first]);
+		add_record(&carrier->result.branches, PROFILE_OUTSIDE, exits->start, exits->runs - inflows[exits - first]);
 	carrier->inflows = NULL;
 }
 

@@ -8,9 +8,9 @@
 struct block_exits {
 	uint64_t start;
 	uint64_t last;   /* the address of its last instruction */
-	double taken;    /* by that instruction's branch, call or return */
-	double fallen;   /* into the next block */
-	bool is_unknown; /* it was left as often as it was entered */
+	double runs;
+	double taken; /* by that instruction, if it is a conditional branch */
+	bool is_counted; /* else it ran as often as branches and the blocks before it led there */
 };
 
 /* In the addresses that the profiled build had before any rewrite. */

@@ -2,10 +2,9 @@
 
 #include "base/sorted.h"
 
-enum {
-	KIND_SHIFT = 30, /* in the word that has the offset of a block's last instruction */
-	NO_PROBE = UINT32_MAX,
-};
+/* Beside the offset of a block's last instruction. */
+static const uint32_t IS_INVERTED = UINT32_C(1) << 31;
+static const uint32_t NO_PROBE = UINT32_MAX;
 
 void copy_map_encode(struct buffer *section, const struct copy_map *map, uint64_t code)
 {
@@ -18,7 +17,7 @@ void copy_map_encode(struct buffer *section, const struct copy_map *map, uint64_
 		buffer_integer(section, 4, block->copy - code);
 		buffer_integer(section, 4, block->probe ? block->probe - code : NO_PROBE);
 		buffer_integer(section, 4, code - block->start);
-		buffer_integer(section, 4, (block->last - block->start) | (uint64_t)block->kind << KIND_SHIFT);
+		buffer_integer(section, 4, (block->last - block->start) | (block->is_inverted ? IS_INVERTED : 0));
 	}
 }
 
@@ -63,8 +62,8 @@ static bool decode(struct translator *translator, struct span section)
 
 		uint32_t last = cursor_u32(&cursor);
 
-		block.last = block.start + (last & ((1U << KIND_SHIFT) - 1));
-		block.kind = last >> KIND_SHIFT;
+		block.last = block.start + (last & ~IS_INVERTED);
+		block.is_inverted = last & IS_INVERTED;
 		vector_push(&translator->map.blocks, block);
 		block.copy = block.start;
 		vector_push(&translator->by_start, block);
@@ -93,7 +92,7 @@ static bool is_patch(const struct translator *translator, uint64_t address)
 	return insn.flow == FLOW_JUMP && address < translator->code && copy_at(translator, insn_target(&insn));
 }
 
-/* Counts, for now in `fallen`, how often each probe ran. A run up to a patch goes on in the copy. */
+/* Counts how often each probe ran. A run up to a patch goes on in the copy. */
 static void translate_run(struct translator *translator, struct profile_record run)
 {
 	const struct block_origin *block = copy_at(translator, run.from);
@@ -111,7 +110,7 @@ static void translate_run(struct translator *translator, struct profile_record r
 	}
 	for (; block <= vector_last(&translator->map.blocks) && block->copy <= run.to; block++)
 		if (block->probe >= run.from && block->probe <= run.to)
-			exits_of(translator, block)->fallen += run.count;
+			exits_of(translator, block)->runs += run.count;
 }
 
 /* The direct branches of copies follow from their exits. Where the others went, only the record says. */
@@ -121,9 +120,9 @@ static void translate_branch(struct translator *translator, struct profile_recor
 	const struct block_origin *target = copy_at(translator, branch.to);
 	struct insn insn;
 
-	if (source && source->probe == branch.from)
-		exits_of(translator, source)->taken += branch.count;
 	binary_decode(translator->profiled, branch.from, &insn);
+	if (source && source->probe == branch.from && insn.flow == FLOW_BRANCH)
+		exits_of(translator, source)->taken += branch.count;
 	if (source ? flow_is_direct(insn.flow) : is_patch(translator, branch.from))
 		return;
 	/* Copies without instructions start where the next does, and a return may come to an added jump. */
@@ -134,15 +133,11 @@ static void translate_branch(struct translator *translator, struct profile_recor
 	vector_push(&translator->foreign->records.branches.list, branch);
 }
 
-static void settle_exits(struct block_exits *exits, enum probe_kind kind)
+static void settle_exits(struct block_exits *exits, bool is_inverted)
 {
-	double count = MAX(exits->fallen, exits->taken);
-
-	if (kind == PROBE_TESTS_OPPOSITE)
-		exits->taken = count - exits->taken;
-	else if (kind != PROBE_TESTS)
-		exits->taken = kind == PROBE_LEAVES ? count : 0;
-	exits->fallen = count - exits->taken;
+	exits->runs = MAX(exits->runs, exits->taken);
+	if (is_inverted)
+		exits->taken = exits->runs - exits->taken;
 }
 
 static void translate(struct translator *translator, const struct profile *profile)
@@ -152,7 +147,7 @@ static void translate(struct translator *translator, const struct profile *profi
 	records->format = profile->format;
 	records->weight = profile->weight;
 	vector_for_each (block, &translator->map.blocks)
-		vector_push(&translator->foreign->exits, (struct block_exits){block->start, block->last, 0, 0, !block->probe});
+		vector_push(&translator->foreign->exits, (struct block_exits){block->start, block->last, 0, 0, block->probe != 0});
 	vector_for_each (run, &profile->runs.list)
 		translate_run(translator, *run);
 	vector_for_each (branch, &profile->branches.list) {
@@ -167,7 +162,7 @@ static void translate(struct translator *translator, const struct profile *profi
 		vector_push(&records->samples.list, (struct profile_record){address, address, sample->count});
 	}
 	vector_for_each (block, &translator->map.blocks)
-		settle_exits(exits_of(translator, block), block->kind);
+		settle_exits(exits_of(translator, block), block->is_inverted);
 }
 
 bool copy_map_translate(struct foreign_profile *foreign, const struct profile *profile, const struct binary *profiled,

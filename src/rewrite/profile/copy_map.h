@@ -13,12 +13,7 @@ struct block_origin {
 	uint64_t probe; /* an instruction of the copy that runs whenever the block is left; 0 if it has none */
 	uint64_t start;
 	uint64_t last;
-	enum probe_kind {
-		PROBE_FALLS,
-		PROBE_LEAVES,
-		PROBE_TESTS,
-		PROBE_TESTS_OPPOSITE,
-	} kind;
+	bool is_inverted; /* the probe is a conditional branch with the opposite test */
 };
 
 struct copy_map {

@@ -17,15 +17,17 @@ enum {
 	FUNCTION_SIZE = 24,
 };
 
-static const uint32_t IS_TAKEN = UINT32_C(1) << 31;
+/* Beside the offset of a block's last instruction. */
+static const uint32_t COUNTS_RUNS = UINT32_C(1) << 30;
+static const uint32_t COUNTS_BRANCH = UINT32_C(1) << 31;
 /* A module of another name is taken for an older build if this much of its code is the subject's too. */
 static const double LEAST_KINSHIP = 0.5;
 
 void counted_module_deinit(struct counted_module *module)
 {
 	shapes_deinit(&module->shapes);
-	vector_deinit(&module->site_counts);
-	vector_deinit(&module->sites);
+	vector_deinit(&module->block_counts);
+	vector_deinit(&module->blocks);
 }
 
 void counts_file_describe(struct buffer *record, const struct counted_module *module)
@@ -40,11 +42,11 @@ void counts_file_describe(struct buffer *record, const struct counted_module *mo
 		buffer_integer(record, NUMBER_SIZE, function->start);
 		buffer_integer(record, NUMBER_SIZE, function->shape);
 		buffer_integer(record, 4, function->size);
-		buffer_integer(record, 4, module->site_counts.items[i]);
+		buffer_integer(record, 4, module->block_counts.items[i]);
 	}
-	vector_for_each (site, &module->sites) {
-		buffer_integer(record, 4, site->start);
-		buffer_integer(record, 4, site->last | (site->is_taken ? IS_TAKEN : 0));
+	vector_for_each (block, &module->blocks) {
+		buffer_integer(record, 4, block->start);
+		buffer_integer(record, 4, block->last | (block->counts_runs ? COUNTS_RUNS : 0) | (block->counts_branch ? COUNTS_BRANCH : 0));
 	}
 
 	uint64_t size = record->bytes.count;
@@ -72,28 +74,32 @@ static void module_record_deinit(struct module_record *record)
 	foreign_profile_deinit(&record->profile);
 }
 
-static bool read_counter(struct foreign_profile *profile, const struct shaped_function *function,
-			 struct cursor *sites, struct cursor *counters)
+/* The blocks of a function that never ran are left out. */
+static bool read_blocks(struct foreign_profile *profile, const struct shaped_function *function, uint32_t count,
+			struct cursor *blocks, struct cursor *counters)
 {
-	uint32_t start = cursor_u32(sites);
-	uint32_t last = cursor_u32(sites);
-	uint64_t count = cursor_u64(counters);
+	size_t first = profile->exits.count;
+	bool has_run = false;
 
-	if (sites->failed || counters->failed || start > (last & ~IS_TAKEN) || (last & ~IS_TAKEN) >= function->size)
-		return false;
-	if (count == 0)
-		return true;
-	if (!profile->exits.count || vector_last(&profile->exits)->start != function->start + start)
-		vector_push(&profile->exits, (struct block_exits){.start = function->start + start,
-								  .last = function->start + (last & ~IS_TAKEN)});
+	while (count--) {
+		uint32_t start = cursor_u32(blocks);
+		uint32_t flagged = cursor_u32(blocks);
+		uint32_t last = flagged & ~(COUNTS_RUNS | COUNTS_BRANCH);
+		struct block_exits exits = {function->start + start, function->start + last, .is_counted = flagged & COUNTS_RUNS};
 
-	struct block_exits *exits = vector_last(&profile->exits);
-
-	*(last & IS_TAKEN ? &exits->taken : &exits->fallen) += (double)count;
+		exits.runs = exits.is_counted ? (double)cursor_u64(counters) : 0;
+		exits.taken = flagged & COUNTS_BRANCH ? (double)cursor_u64(counters) : 0;
+		if (blocks->failed || counters->failed || start > last || last >= function->size)
+			return false;
+		has_run |= exits.runs > 0 || exits.taken > 0;
+		vector_push(&profile->exits, exits);
+	}
+	if (!has_run)
+		profile->exits.count = first;
 	return true;
 }
 
-static bool read_functions(struct foreign_profile *profile, struct cursor functions, struct cursor *sites,
+static bool read_functions(struct foreign_profile *profile, struct cursor functions, struct cursor *blocks,
 			   struct cursor counters)
 {
 	for (uint64_t previous = 0; cursor_remaining(&functions);) {
@@ -106,9 +112,8 @@ static bool read_functions(struct foreign_profile *profile, struct cursor functi
 			return false;
 		previous = function.start;
 		vector_push(&profile->shapes.functions, function);
-		for (uint32_t left = cursor_u32(&functions); left; left--)
-			if (!read_counter(profile, &function, sites, &counters))
-				return false;
+		if (!read_blocks(profile, &function, cursor_u32(&functions), blocks, &counters))
+			return false;
 	}
 	return true;
 }

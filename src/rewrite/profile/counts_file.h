@@ -1,6 +1,6 @@
 /*
  * The file that instrumented programs count into. It is a row of records, one for each module, all
- * little-endian. Each has a header, its functions, a site for each counter, and then the counters, which
+ * little-endian. Each has a header, its functions, their blocks, and then the counters, which
  * running programs have mapped. isa/MACHINE/counting_startup.s knows the first five numbers of the header.
  */
 #pragma once
@@ -14,17 +14,20 @@ enum {
 	COUNTER_SIZE = 8,
 };
 
-struct counter_site {
-	uint32_t start; /* of its block, from the start of the function */
-	uint32_t last;  /* of that block's last instruction, likewise */
-	bool is_taken;  /* else it counts the times that the block ran into the next */
+/* It has up to two counters, in this order. */
+struct counted_block {
+	uint32_t start; /* from the start of the function */
+	uint32_t last;  /* its last instruction, likewise */
+	bool counts_runs;
+	bool counts_branch; /* the times that its conditional branch is taken */
 };
 
 struct counted_module {
 	const char *name;
 	struct build_shapes shapes;
-	VECTOR(uint32_t) site_counts; /* for each function */
-	VECTOR(struct counter_site) sites;
+	VECTOR(uint32_t) block_counts; /* for each function */
+	VECTOR(struct counted_block) blocks;
+	size_t counter_count;
 };
 
 void counted_module_deinit(struct counted_module *module);
@@ -32,7 +35,7 @@ void counted_module_deinit(struct counted_module *module);
 /* The size of the counters in a record, and in memory. */
 static inline uint64_t counts_size(const struct counted_module *module)
 {
-	return align_up((module->sites.count + 1) * COUNTER_SIZE, COUNTS_ALIGNMENT);
+	return align_up((module->counter_count + 1) * COUNTER_SIZE, COUNTS_ALIGNMENT);
 }
 
 /* Appends all of a record but its counters. */

@@ -61,8 +61,10 @@ static bool check_table(const struct binary *binary, struct error *error)
 {
 	const struct cfi_table *table = &binary->table;
 
+	/* A new index shows a hidden entry again. */
 	vector_for_each (damage, &table->damage)
-		if (strcmp(damage->section, cfi_format_name(CFI_DEBUG_FRAME)) != 0)
+		if (strcmp(damage->section, cfi_format_name(CFI_DEBUG_FRAME)) != 0 &&
+		    strcmp(damage->cause, UNWIND_ENTRY_IS_HIDDEN) != 0)
 			return error_set(error, "%s+0x%" PRIx64 ": %s", damage->section, damage->offset,
 					 damage->cause);
 	vector_for_each (cie, &table->cies) {

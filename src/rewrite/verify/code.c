@@ -98,24 +98,12 @@ static void check_pending(struct code_walk *walk)
 		check_pair(walk, vector_pop(&walk->pending));
 }
 
-/* `known` is where an instruction starts at or before `address`, if that lies in the function. */
-static bool starts_instruction(const struct binary *old, const struct cfi_fde *fde, uint64_t known, uint64_t address)
-{
-	struct span code = binary_code_of(old, fde);
-	size_t at = MAX(known, fde->start) - fde->start;
-
-	while (at < code.size && fde->start + at < address)
-		at += old->machine->outline(code.data + at, code.size - at, fde->start + at).length;
-	return fde->start + at == address;
-}
-
 static void check_patches(struct code_walk *walk)
 {
 	struct verifier *verifier = walk->verifier;
 	const struct binary *old = verifier->old;
 	AUTO_FREE bool *is_read = code_reads_find(old);
 	CLEANUP(entrances_deinit) struct entrances entrances;
-	uint64_t previous = 0;
 
 	entrances_find(&entrances, old);
 	vector_for_each (patch, &verifier->patches) {
@@ -127,12 +115,11 @@ static void check_patches(struct code_walk *walk)
 			verifier_fault(verifier, FAULT_PATCH, *patch, "the replaced instruction may be read as data");
 		else if (replaced.pad)
 			verifier_fault(verifier, FAULT_PATCH, *patch, "the replaced instruction was a landing pad");
-		else if (!starts_instruction(old, fde, previous, *patch) || !entrances_allow_patch(&entrances, fde, *patch))
+		else if (!entrances_allow_patch(&entrances, fde, *patch))
 			verifier_fault(verifier, FAULT_PATCH, *patch, "control may arrive within the patch");
 		else
 			walk_expect(walk, (struct pair){.old = *patch, .new = *patch});
 		check_pending(walk);
-		previous = *patch;
 	}
 }
 

@@ -158,6 +158,23 @@ static bool is_patch(const struct verifier *verifier, uint64_t address)
 	return true;
 }
 
+/* In the old file, as its function reads from the start. Each patch so far starts one. */
+static bool starts_instruction(const struct verifier *verifier, uint64_t address)
+{
+	const struct binary *old = verifier->old;
+	const struct cfi_fde *fde = cfi_table_find(&old->table, address);
+
+	if (old->machine->fixed_length || !fde)
+		return old->machine->fixed_length;
+
+	struct span code = binary_code_of(old, fde);
+	size_t at = MAX(verifier->patches.count ? *vector_last(&verifier->patches) : 0, fde->start) - fde->start;
+
+	while (at < code.size && fde->start + at < address)
+		at += old->machine->outline(code.data + at, code.size - at, fde->start + at).length;
+	return fde->start + at == address;
+}
+
 static void note_difference(struct comparison *comparison, uint64_t address, const uint8_t *new_byte)
 {
 	struct verifier *verifier = comparison->verifier;
@@ -169,7 +186,8 @@ static void note_difference(struct comparison *comparison, uint64_t address, con
 		return;
 	/* A patch may begin with the same bytes as what it replaces. */
 	for (unsigned same = 0; same < verifier->old->matcher->patch_size; same++) {
-		if (is_patch(verifier, address - same) && !verifier_patch_over(verifier, address - same)) {
+		if (is_patch(verifier, address - same) && !verifier_patch_over(verifier, address - same) &&
+ starts_instruction(verifier, address - same)) {
 			vector_push(&verifier->patches, address - same);
 			return;
 		}

@@ -4,6 +4,7 @@
  */
 #include "base/cursor.h"
 #include "base/memory.h"
+#include "input/packed.h"
 #include "input/reader.h"
 
 #include <ar.h>
@@ -199,6 +200,17 @@ static bool repeats_nested_archive(struct ar_reader *ar, const struct ar_hdr *he
 static const char *const own_members[] = {"__.SYMDEF", "__.SYMDEF SORTED", "__.SYMDEF_64",
 					  "__.SYMDEF_64 SORTED", "debian-binary"};
 
+/* A file can be given the name of the archive's own members. */
+static void search_own_member(struct ar_reader *ar)
+{
+	struct stream *contents = open_member(ar);
+	AUTO_FREE char *packed = packed_find_in_stream(contents, PACKED_QUICK);
+
+	stream_destroy(contents);
+	if (packed && !ar->reader.doubt)
+		ar->reader.doubt = memory_format("ar archive whose %s holds %s", ar->name, packed);
+}
+
 /* Reads what follows a header, and tells whether that is a file and not the archive's bookkeeping. */
 static bool read_member(struct ar_reader *ar, const struct ar_hdr *header)
 {
@@ -218,9 +230,12 @@ static bool read_member(struct ar_reader *ar, const struct ar_hdr *header)
 		return !repeats_nested_archive(ar, header);
 	}
 	ar->has_data_member |= string_starts_with(ar->name, "data.tar");
-	for (size_t i = 0; i < ARRAY_LENGTH(own_members); i++)
-		if (strcmp(ar->name, own_members[i]) == 0)
+	for (size_t i = 0; i < ARRAY_LENGTH(own_members); i++) {
+		if (strcmp(ar->name, own_members[i]) == 0) {
+			search_own_member(ar);
 			return false;
+		}
+	}
 	return true;
 }
 
@@ -245,6 +260,7 @@ static bool next_member(struct reader *reader, struct member *member)
 static void destroy_ar(struct reader *reader)
 {
 	memory_free(((struct ar_reader *)reader)->long_names);
+	memory_free(reader->doubt);
 	memory_free(reader);
 }
 

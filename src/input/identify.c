@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <elf.h>
+#include <stdlib.h>
 
 struct signature {
 	size_t offset;
@@ -43,6 +44,10 @@ static const struct signature signatures[] = {
 	{0, MAGIC("go object "), {FORMAT_FOREIGN, "Go object"}},
 	{56, MAGIC("ARM\x64"), {FORMAT_FOREIGN, "Linux boot image"}},
 	{514, MAGIC("HdrS"), {FORMAT_FOREIGN, "Linux boot image"}},
+	{0, MAGIC("\x27\x05\x19\x56"), {FORMAT_FOREIGN, "U-Boot image"}},
+	{0, MAGIC("ANDROID!"), {FORMAT_FOREIGN, "Android boot image"}},
+	{0, MAGIC("UF2\nWQ]\x9e"), {FORMAT_FOREIGN, "UF2 firmware"}},
+	{0, MAGIC("\x03\xf0\0\0\0\0\0\0"), {FORMAT_FOREIGN, "GOFF object"}},
 	{0, MAGIC("hsqs"), {FORMAT_FOREIGN, "SquashFS image"}},
 	{0, MAGIC("7z\xbc\xaf\x27\x1c"), {FORMAT_7ZIP, "7-Zip archive"}},
 	{0, MAGIC("\x45\x3d\xcd\x28"), {FORMAT_FOREIGN, "cramfs image"}},
@@ -62,6 +67,11 @@ static const struct signature signatures[] = {
 	{0, MAGIC("\x50\xed\x55\xba"), {FORMAT_FOREIGN, "GPU code bundle"}},
 	{0, MAGIC("\xca\xfe\xba\xbf"), {FORMAT_FOREIGN, "Mach-O"}},
 	{12, MAGIC("\xc7\xa1\xba\xd1\xee\xba\xa9\x4b"), {FORMAT_FOREIGN, "COFF object"}},
+	{0, MAGIC("Salted__"), {FORMAT_FOREIGN, "encrypted data"}},
+	{0, MAGIC("age-encryption.org/v1\n"), {FORMAT_FOREIGN, "encrypted data"}},
+	{0, MAGIC("-----BEGIN AGE ENCRYPTED FILE-----"), {FORMAT_FOREIGN, "encrypted data"}},
+	{0, MAGIC("-----BEGIN PGP MESSAGE-----"), {FORMAT_FOREIGN, "OpenPGP message"}},
+	{0, MAGIC("LUKS\xba\xbe"), {FORMAT_FOREIGN, "encrypted disk image"}},
 	{0, MAGIC("#!"), {FORMAT_SCRIPT, "script"}},
 };
 
@@ -118,17 +128,76 @@ static bool is_coff_object(struct span head)
 {
 	enum {
 		I386 = 0x14c,
+		THUMB = 0x1c4,
 		AMD64 = 0x8664,
 		ARM64 = 0xaa64,
+		ARM64EC = 0xa641,
+		/* AIX writes these with the other byte order. */
+		XCOFF32 = 0xdf01,
+		XCOFF64 = 0xf701,
 		OPTIONAL_HEADER_SIZE_OFFSET = 16,
 	};
+	static const uint16_t machines[] = {I386, THUMB, AMD64, ARM64, ARM64EC, XCOFF32, XCOFF64};
 	struct cursor cursor = cursor_over(head, false);
 	uint16_t machine = cursor_u16(&cursor);
 	uint16_t sections = cursor_u16(&cursor);
+	bool is_known = false;
 
+	for (size_t i = 0; i < ARRAY_LENGTH(machines); i++)
+		is_known |= machine == machines[i];
 	cursor_seek(&cursor, OPTIONAL_HEADER_SIZE_OFFSET);
-	return (machine == I386 || machine == AMD64 || machine == ARM64) && sections &&
-	       cursor_u16(&cursor) == 0 && !cursor.failed;
+	return is_known && sections && cursor_u16(&cursor) == 0 && !cursor.failed;
+}
+
+/* Intel HEX and S-records: a mark, and then hexadecimal bytes that add up to a fixed sum. */
+static bool starts_with_record(struct span head, const char *mark, uint8_t right_sum)
+{
+	enum {
+		FEWEST_BYTES = 4
+	};
+	size_t offset = strlen(mark);
+	size_t count = 0;
+	uint8_t sum = 0;
+
+	if (!span_starts_with(head, mark, offset))
+		return false;
+	for (; offset + 2 < head.size && isxdigit(head.data[offset]); offset += 2, count++) {
+		const char digits[] = {(char)head.data[offset], (char)head.data[offset + 1], 0};
+
+		sum += strtoul(digits, NULL, 16);
+	}
+	return count >= FEWEST_BYTES && sum == right_sum && isspace(head.data[offset]);
+}
+
+static struct identity identify_text(struct span head)
+{
+	if (starts_with_record(head, ":", 0) || starts_with_record(head, "S0", UINT8_MAX))
+		return (struct identity){FORMAT_FOREIGN, "firmware in hexadecimal records"};
+	return (struct identity){FORMAT_OTHER, is_linker_script(head) ? "linker script" : "text"};
+}
+
+/* It starts with a packet that holds the session key, for a passphrase or for a public key. */
+static bool is_encrypted_openpgp(struct span head)
+{
+	enum {
+		FOR_PASSPHRASE = 0x8c,
+		PASSPHRASE_VERSION = 4,
+		FOR_KEY = 0x84,
+		FOR_LONG_KEY = 0x85,
+		KEY_VERSION = 3,
+		FIRST_DATA_TAG = 0xc0,
+	};
+	struct cursor cursor = cursor_over(head, true);
+	uint8_t tag = cursor_u8(&cursor);
+
+	if (tag != FOR_PASSPHRASE && tag != FOR_KEY && tag != FOR_LONG_KEY)
+		return false;
+
+	struct span packet = cursor_bytes(&cursor, cursor_unsigned(&cursor, tag == FOR_LONG_KEY ? 2 : 1));
+	uint8_t next_tag = cursor_u8(&cursor);
+
+	return packet.size && packet.data[0] == (tag == FOR_PASSPHRASE ? PASSPHRASE_VERSION : KEY_VERSION) &&
+	       (next_tag == FOR_KEY || next_tag == FOR_LONG_KEY || next_tag >= FIRST_DATA_TAG);
 }
 
 static struct identity identify_without_signature(struct span head)
@@ -140,13 +209,15 @@ static struct identity identify_without_signature(struct span head)
 	if (is_cpio(head))
 		return (struct identity){FORMAT_CPIO, "cpio archive"};
 	if (is_text(head))
-		return (struct identity){FORMAT_OTHER, is_linker_script(head) ? "linker script" : "text"};
+		return identify_text(head);
 	if (span_starts_with(head, MAGIC("\xca\xfe\xba\xbe")))
 		return identify_cafebabe(head);
 	if (span_starts_with(head, MAGIC("MZ")))
 		return (struct identity){FORMAT_FOREIGN, "PE"};
 	if (is_coff_object(head))
 		return (struct identity){FORMAT_FOREIGN, "COFF object"};
+	if (is_encrypted_openpgp(head))
+		return (struct identity){FORMAT_FOREIGN, "OpenPGP message"};
 	return (struct identity){FORMAT_OTHER, "data"};
 }
 
@@ -162,4 +233,22 @@ struct identity identify(struct span bytes)
 			return signature->identity;
 	}
 	return identify_without_signature(head);
+}
+
+bool identify_looks_random(struct span bytes)
+{
+	enum {
+		SAMPLE_SIZE = 512,
+		/* Random bytes have 221 values on average. Machine code and text have far fewer. */
+		FEWEST_VALUES = 190,
+	};
+	struct span sample = span_slice(bytes, 0, SAMPLE_SIZE);
+	bool is_seen[UINT8_MAX + 1] = {0};
+	size_t values = 0;
+
+	for (size_t i = 0; i < sample.size; i++) {
+		values += !is_seen[sample.data[i]];
+		is_seen[sample.data[i]] = true;
+	}
+	return values >= FEWEST_VALUES;
 }

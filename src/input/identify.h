@@ -37,3 +37,5 @@ struct identity {
 };
 
 struct identity identify(struct span bytes);
+/* Whether the first bytes are as evenly spread as those of encrypted or well compressed data. */
+bool identify_looks_random(struct span bytes);

@@ -1,4 +1,5 @@
 /* The formats that libarchive reads for us. Each handle knows one format, so that it never guesses. */
+#include "base/cursor.h"
 #include "base/memory.h"
 #include "input/packed.h"
 #include "input/reader.h"
@@ -150,7 +151,7 @@ struct filter_stream {
 static void refuse_appended_program(struct filter_stream *filter)
 {
 	struct stream *rest = open_rest(&filter->handle, filter->stream.level);
-	AUTO_FREE char *packed = rest ? packed_find_in_stream(rest) : NULL;
+	AUTO_FREE char *packed = rest ? packed_find_in_stream(rest, PACKED_THOROUGH) : NULL;
 
 	stream_destroy(rest);
 	if (packed)
@@ -418,7 +419,8 @@ struct reader *reader_for_zip(struct stream *input, struct span bytes)
 		stream_fail(input, "truncated or damaged zip archive: %s", error.message);
 	entries->entries_listed = directory.entry_count;
 	vector_for_each (gap, &directory.gaps) {
-		AUTO_FREE char *packed = entries->reader.doubt ? NULL : packed_find(*gap, false);
+		AUTO_FREE char *packed =
+			entries->reader.doubt ? NULL : packed_find(*gap, false, PACKED_THOROUGH);
 
 		if (packed)
 			entries->reader.doubt =
@@ -430,10 +432,32 @@ struct reader *reader_for_zip(struct stream *input, struct span bytes)
 	return &entries->reader;
 }
 
+/* What follows the list of files, which comes last. */
+static struct span find_7zip_trailer(struct span bytes)
+{
+	enum {
+		LOCATOR_OFFSET = 12
+	};
+	struct cursor cursor = cursor_over(bytes, false);
+
+	cursor_seek(&cursor, LOCATOR_OFFSET);
+
+	uint64_t data_size = cursor_u64(&cursor);
+	uint64_t list_size = cursor_u64(&cursor);
+
+	cursor_u32(&cursor); /* the list's checksum */
+	cursor_bytes(&cursor, data_size);
+	cursor_bytes(&cursor, list_size);
+	return cursor_bytes(&cursor, cursor_remaining(&cursor));
+}
+
 struct reader *reader_for_7zip(struct stream *input, struct span bytes)
 {
 	struct entry_reader *entries = create_entry_reader(input, FORMAT_7ZIP, "7-Zip archive");
+	AUTO_FREE char *packed = packed_find(find_7zip_trailer(bytes), false, PACKED_THOROUGH);
 
+	if (packed)
+		entries->reader.doubt = memory_format("7-Zip archive that holds, after its end, %s", packed);
 	archive_read_support_format_7zip(entries->handle.archive);
 	if (archive_read_open_memory(entries->handle.archive, bytes.data, bytes.size) != ARCHIVE_OK)
 		handle_fail(&entries->handle, input->level);

@@ -9,7 +9,12 @@
 
 #include "input/stream.h"
 
+enum packed_effort {
+	PACKED_QUICK,    /* opens only the compressed data that starts like a binary or an archive */
+	PACKED_THOROUGH, /* opens all of it, and Base64 and hexadecimal text */
+};
+
 /* If the bytes are part of a mapped file, their pages are given back as they are read. */
-char *packed_find(struct span bytes, bool is_mapped);
-/* Reads until it finds one, with little of the stream in memory at a time. */
-char *packed_find_in_stream(struct stream *stream);
+char *packed_find(struct span bytes, bool is_mapped, enum packed_effort effort);
+/* Reads until it finds one, and holds little more than one piece of compressed data at a time. */
+char *packed_find_in_stream(struct stream *stream, enum packed_effort effort);

@@ -37,7 +37,8 @@ static struct unpacked run_zlib(struct span input, uint8_t *output, size_t room,
 		memory_exhausted();
 	return (struct unpacked){.size = inflater.total_out,
 				 .consumed = inflater.total_in,
-				 .is_whole = status == Z_STREAM_END};
+				 .is_whole = status == Z_STREAM_END,
+				 .lacks_input = status == Z_BUF_ERROR && !inflater.avail_in};
 }
 
 struct unpacked packed_inflate(struct span input, uint8_t *output, size_t room)
@@ -98,7 +99,10 @@ struct unpacked packed_unzstd(struct span input, uint8_t *output, size_t room)
 	ZSTD_freeDCtx(context);
 	if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
 		memory_exhausted();
-	return (struct unpacked){.size = to.pos, .consumed = from.pos, .is_whole = status == 0};
+	return (struct unpacked){.size = to.pos,
+				 .consumed = from.pos,
+				 .is_whole = status == 0,
+				 .lacks_input = status && !ZSTD_isError(status) && from.pos == from.size};
 }
 
 struct unpacked packed_decompress(struct span input, uint8_t *output, size_t room)
@@ -106,11 +110,13 @@ struct unpacked packed_decompress(struct span input, uint8_t *output, size_t roo
 	struct monitor monitor = {.unpack_limit = UINT64_MAX};
 	struct stream *stream = decompress_embedded(stream_over_memory(input, &monitor, 0), identify(input));
 	size_t size = stream_read(stream, output, room);
+	bool is_all_read = stream->source->ended;
 
 	stream_destroy(stream);
 	return (struct unpacked){.size = size,
 				 .consumed = MIN(input.size, STREAM_BLOCK_SIZE),
-				 .is_whole = size < room && !monitor.failed};
+				 .is_whole = size < room && !monitor.failed,
+				 .lacks_input = monitor.failed && is_all_read};
 }
 
 /* What follows xz data would count as damage, so it is cut at its footer, which repeats the flags. */
@@ -130,5 +136,6 @@ struct unpacked packed_unxz(struct span input, uint8_t *output, size_t room)
 	struct unpacked unpacked = packed_decompress(input, output, room);
 
 	unpacked.consumed = input.size;
+	unpacked.lacks_input = !end;
 	return unpacked;
 }

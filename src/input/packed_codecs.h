@@ -7,6 +7,7 @@ struct unpacked {
 	size_t size;
 	size_t consumed; /* of the input, or more than that */
 	bool is_whole;
+	bool lacks_input;   /* it is not whole, and all of the input was read */
 	bool is_unreadable; /* it is such data, but encrypted or packed by a rare method */
 };
 

@@ -4,6 +4,8 @@
 
 #define SUFFIXES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define COMPRESSORS ".gz", ".bz2", ".xz", ".lzma", ".lz", ".lz4", ".zst"
+/* These have no signature, so only the name tells what they hold. */
+#define OPAQUE_FORMS ".br", ".enc", ".aes"
 #define BINARIES ".so", ".ko", ".o", ".node", ".dll", ".dylib", ".exe"
 
 /* A name that ends in one of `suffixes`, and then in one of `last_suffixes` unless that is NULL. */
@@ -26,10 +28,10 @@ static const struct ending endings[] = {
 	{PROMISES_ARCHIVE, SUFFIXES(".cpio"), SUFFIXES(COMPRESSORS)},
 	{PROMISES_STATIC_LIBRARY, SUFFIXES(".a", ".rlib"), NULL},
 	{PROMISES_BINARY, SUFFIXES(BINARIES), NULL},
-	{PROMISES_BINARY, SUFFIXES(BINARIES), SUFFIXES(COMPRESSORS, ".br")},
+	{PROMISES_BINARY, SUFFIXES(BINARIES), SUFFIXES(COMPRESSORS, OPAQUE_FORMS)},
+	{PROMISES_BINARY, SUFFIXES(".tar", ".tar.gz", ".tgz", ".zip"), SUFFIXES(OPAQUE_FORMS)},
 	{PROMISES_BINARY,
-	 SUFFIXES(".AppImage", ".snap", ".squashfs", ".erofs", ".iso", ".dmg", ".msi", ".flatpak", ".tar.br"),
-	 NULL},
+	 SUFFIXES(".AppImage", ".snap", ".squashfs", ".erofs", ".iso", ".dmg", ".msi", ".flatpak"), NULL},
 	{PROMISES_COMPRESSED_FILE, SUFFIXES(COMPRESSORS), NULL},
 };
 

@@ -104,6 +104,7 @@ static size_t fill(struct stream *stream, uint8_t *buffer, size_t size)
 
 		if (stream->expands)
 			count_unpacked(stream->monitor, made);
+		stream->has_failed = stream->monitor->failed;
 		stream->ended = made == 0;
 		filled += made;
 	}

@@ -36,6 +36,7 @@ struct stream {
 	bool expands; /* its bytes count as unpacked */
 
 	bool ended;
+	bool has_failed; /* the failure arose in it or in a stream that it reads */
 	uint8_t head[IDENTIFY_HEAD_SIZE];
 	size_t head_size;
 	size_t head_used;

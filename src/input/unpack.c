@@ -2,10 +2,10 @@
 
 #include "base/memory.h"
 #include "elf/image.h"
-#include "input/base64.h"
 #include "input/packed.h"
 #include "input/promise.h"
 #include "input/reader.h"
+#include "input/script_payload.h"
 #include "input/zip_directory.h"
 
 #include <fnmatch.h>
@@ -260,39 +260,54 @@ static void open_unmarked_archive(struct level *level)
 		stream_fail(level->stream, "not the archive that its name promises: %s", description);
 }
 
+/* The level's bytes as its archive or the disk has them. */
+static struct stream *stored_stream(const struct level *level)
+{
+	struct stream *stored = level->stream;
+
+	while (stored->source)
+		stored = stored->source;
+	return stored;
+}
+
 /* Only a zip member's own checksum can tell that damage made it look like something else. */
 static void check_skipped_member(struct unpacker *unpacker)
 {
-	struct stream *stored = innermost(unpacker)->stream;
-
-	if (unpacker->depth < 2 || unpacker->levels[unpacker->depth - 2].identity.format != FORMAT_ZIP)
-		return;
-	while (stored->source)
-		stored = stored->source;
-	stream_drain(stored);
+	if (unpacker->depth >= 2 && unpacker->levels[unpacker->depth - 2].identity.format == FORMAT_ZIP)
+		stream_drain(stored_stream(innermost(unpacker)));
 }
 
+/* Scripts are small unless they carry something, so they are always worth the effort. */
 static char *find_program_in_script(struct level *level)
 {
-	CLEANUP(buffer_deinit) struct buffer decoded = {0};
-	char *found = packed_find(load_level(level), is_plain_on_disk(level));
+	char *found = packed_find(load_level(level), is_plain_on_disk(level), PACKED_THOROUGH);
+	const char *payload = found ? NULL : script_opaque_payload(level->whole);
 
-	if (found)
-		return found;
-	base64_decode_runs(level->whole, &decoded);
-	return packed_find(buffer_span(&decoded), false);
+	return payload ? memory_string(payload) : found;
 }
 
-/* Compressed text is most of a package's documents, so it is left compressed. */
-static char *find_packed_program(struct level *level)
+/* A quick search leaves the text compressed and misses its damage, so here that is a doubt and no error. */
+static char *find_program_in_compressed_text(struct level *level)
+{
+	struct monitor *monitor = level->stream->monitor;
+	char *found = packed_find_in_stream(level->stream, PACKED_THOROUGH);
+
+	if (!monitor->failed || stored_stream(level)->has_failed)
+		return found;
+	monitor->failed = false;
+	return found ? found : memory_format("what cannot be read (%s)", monitor->error.message);
+}
+
+static char *find_packed_program(struct level *level, enum packed_effort effort)
 {
 	if (level->identity.format == FORMAT_SCRIPT)
 		return find_program_in_script(level);
 	if (is_plain_on_disk(level))
-		return packed_find(level->mapping.bytes, true);
+		return packed_find(level->mapping.bytes, true, effort);
+	/* It is most of a package's documents. */
 	if (was_compressed(level) && strcmp(level->identity.description, "text") == 0)
-		return NULL;
-	return packed_find_in_stream(level->stream);
+		return effort == PACKED_THOROUGH ? find_program_in_compressed_text(level) : NULL;
+	return packed_find_in_stream(level->stream, effort);
 }
 
 /* Makes the item for a file that is neither wanted nor opened. */
@@ -307,7 +322,7 @@ static void skip_level(struct unpacker *unpacker, struct walk_item *item)
 	} else if (unpacker->options->looks_for_code && !keeps_promise(level)) {
 		doubt = memory_format("not what its name promises: %s", description);
 	} else if (unpacker->options->looks_for_code) {
-		AUTO_FREE char *packed = find_packed_program(level);
+		AUTO_FREE char *packed = find_packed_program(level, unpacker->options->effort);
 
 		doubt = packed ? memory_format("%s that holds %s", description, packed) : NULL;
 	}

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "input/identify.h"
+#include "input/script_payload.h"
 #include "input/unpack.h"
 
 #include <endian.h>
@@ -238,7 +239,13 @@ static bool links_to_code_outside(struct walk *walk)
 
 	enum file_format format = identify(mapping.bytes).format;
 
-	return format != FORMAT_OTHER && format != FORMAT_SCRIPT;
+	if (format != FORMAT_OTHER && format != FORMAT_SCRIPT)
+		return true;
+
+	enum packed_effort effort = format == FORMAT_SCRIPT ? PACKED_THOROUGH : walk->options.effort;
+	AUTO_FREE char *packed = packed_find(mapping.bytes, true, effort);
+
+	return packed || (format == FORMAT_SCRIPT && script_opaque_payload(mapping.bytes));
 }
 
 bool walk_next_file(struct walk *walk, struct walk_file *file)

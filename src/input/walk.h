@@ -14,6 +14,7 @@
 
 #include "base/mapping.h"
 #include "input/digest.h"
+#include "input/packed.h"
 
 #include <sys/stat.h>
 
@@ -26,6 +27,7 @@ struct walk_options {
 	bool (*wanted)(struct span head);
 	/* Whether to search the files that are not wanted for code, so that `may_hold_code` is complete. */
 	bool looks_for_code;
+	enum packed_effort effort; /* of that search */
 	/* Keeps the files whose `ordinal % shard_count` is `shard_index`. A count of 0 keeps all. */
 	uint64_t shard_index;
 	uint64_t shard_count;

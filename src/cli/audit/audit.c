@@ -116,6 +116,15 @@ static bool needs_traits(const struct invocation *invocation)
 	       invocation_has(invocation, &option_cache);
 }
 
+/* `merge --strict` may judge any JSON report later, and an entry of the cache may serve a strict run. */
+static enum packed_effort choose_effort(const struct invocation *invocation)
+{
+	bool may_be_strict = invocation_has(invocation, &option_strict) ||
+			     invocation->format == FORMAT_JSON || invocation_has(invocation, &option_cache);
+
+	return may_be_strict ? PACKED_THOROUGH : PACKED_QUICK;
+}
+
 static enum exit_code run_audit(const struct invocation *invocation)
 {
 	CLEANUP(arena_deinit) struct arena arena = {0};
@@ -125,6 +134,7 @@ static enum exit_code run_audit(const struct invocation *invocation)
 	AUTO_FREE const char **debug_paths = memory_zeroed(invocation->options.count, sizeof *debug_paths);
 	struct collect_options options = {
 		.debug_folders = read_debug_folders(invocation, debug_paths),
+		.effort = choose_effort(invocation),
 		.with_traits = needs_traits(invocation),
 		.show_code = invocation_has(invocation, &option_show_code),
 	};

@@ -334,6 +334,7 @@ void scan_operands(const struct invocation *invocation, const struct collect_opt
 	struct stat own_files[2];
 	struct walk_options walk_options = {
 		.looks_for_code = true,
+		.effort = options->effort,
 		.shard_index = shard->count ? shard->index - 1 : 0,
 		.shard_count = shard->count,
 		.ignored = own_files,

@@ -149,7 +149,8 @@ static void collect(struct collector *collector)
 	}
 	if (!audit_accepts_file(&collector->image, &collector->options->audit, &error)) {
 		record_set_unchecked(collector->file, FILE_SKIPPED, error.message);
-		unaudited_judge_image(collector->file, &collector->image, is_mapped);
+		unaudited_judge_image(collector->file, &collector->image, is_mapped,
+				      collector->options->effort);
 		return;
 	}
 	collector->debug = debug_create(&collector->image, item->member ? NULL : item->path,
@@ -159,7 +160,8 @@ static void collect(struct collector *collector)
 	collector->file->warning = record_string(collector->file, debug_warning(collector->debug));
 	/* The search reads the whole file, and a strict gate refuses unread code whatever is packed in it. */
 	if (!asks_only_about_headers(&collector->options->audit) || collector->file->has_no_code)
-		unaudited_judge_image(collector->file, &collector->image, is_mapped);
+		unaudited_judge_image(collector->file, &collector->image, is_mapped,
+				      collector->options->effort);
 }
 
 static void collect_guarded(void *context)

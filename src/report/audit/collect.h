@@ -8,8 +8,9 @@
 struct collect_options {
 	struct audit_options audit;
 	struct debug_folders debug_folders;
-	bool with_traits; /* for a report that meets a baseline, or may become one */
-	bool show_code;   /* the listings still need listing_disassemble() */
+	enum packed_effort effort; /* of the search for programs inside other files */
+	bool with_traits;          /* for a report that meets a baseline, or may become one */
+	bool show_code;            /* the listings still need listing_disassemble() */
 };
 
 /*

@@ -1,30 +1,16 @@
 #include "report/audit/unaudited.h"
 
 #include "base/memory.h"
-#include "base/sorted.h"
-#include "input/packed.h"
+#include "elf/symbols.h"
+#include "input/packed_elf.h"
+#include "isa/machine.h"
 #include "report/audit/rules.h"
-
-struct file_range {
-	uint64_t start;
-	uint64_t end;
-};
 
 void unaudited_report(struct file_record *file, const char *what)
 {
 	AUTO_FREE char *message = memory_format("not audited: %s", what);
 
 	record_add_finding(file, &rule_unaudited, message);
-}
-
-/* A true debug file has lost all that is loaded but its notes, whatever its program headers still say. */
-static bool is_debug_file(const struct image *image)
-{
-	vector_for_each (section, &image->sections)
-		if (section->header.sh_flags & SHF_ALLOC && section->header.sh_type != SHT_NOTE &&
-		    section->bytes.size)
-			return false;
-	return image->debug_only;
 }
 
 /* A library of data alone may have an executable segment too, but nothing leads into it. */
@@ -54,68 +40,86 @@ static bool has_blank_section_headers(const struct image *image)
 	return last->sh_type == SHT_NULL && last->sh_offset == 0;
 }
 
-/* Tables and debug data are most of many files, and the latter holds an ELF file of its own. */
-static bool may_carry_program(const struct section *section)
+/* `ld -r` can join such bytecode with machine code. A fat object's bytecode only repeats its code. */
+static bool has_slim_lto_bytecode(const struct image *image)
 {
-	static const char *const prefixes[] = {".debug_", ".zdebug_", ".gnu_debugdata", ".eh_frame"};
+	enum {
+		IS_SLIM_OFFSET = 4
+	};
 
-	/* There is room for a header alone, such as the old one that a rewritten program keeps. */
-	if (section->bytes.size == sizeof(Elf64_Ehdr) && strcmp(section->name, ".ehdr.old") == 0)
-		return false;
-	switch (section->header.sh_type) {
-	case SHT_SYMTAB:
-	case SHT_DYNSYM:
-	case SHT_STRTAB:
-	case SHT_RELA:
-		return false;
-	default:
-		for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
-			if (string_starts_with(section->name, prefixes[i]))
-				return false;
-		return true;
-	}
+	vector_for_each (section, &image->sections)
+		if (string_starts_with(section->name, ".gnu.lto_.lto.") &&
+		    section->bytes.size > IS_SLIM_OFFSET && section->bytes.data[IS_SLIM_OFFSET])
+			return true;
+	return false;
 }
 
-/* Also searches what no header describes, since that is where a stub has its payload appended. */
-static char *find_packed_program(const struct image *image, bool is_mapped)
+static bool is_function_in_data(const struct image *image, const struct symbol_entry *symbol)
 {
-	VECTOR(struct file_range) left_out = {0};
-	uint64_t start = SELFMAG;
-	char *found = NULL;
+	size_t index = symbol->raw.st_shndx;
 
-	vector_for_each (section, &image->sections) {
-		uint64_t offset = section->header.sh_offset;
+	if (GELF_ST_TYPE(symbol->raw.st_info) != STT_FUNC ||
+	    index >= MIN(image->sections.count, SHN_LORESERVE))
+		return false;
 
-		if (section->bytes.size && !may_carry_program(section))
-			vector_push(&left_out, (struct file_range){offset, offset + section->bytes.size});
-	}
-	vector_push(&left_out, (struct file_range){image->bytes.size, image->bytes.size});
-	sorted_sort(SORTED(&left_out));
-	vector_for_each (range, &left_out) {
-		if (!found && range->start > start)
-			found = packed_find(span_slice(image->bytes, start, range->start - start), is_mapped);
-		start = MAX(start, range->end);
-	}
-	vector_deinit(&left_out);
-	return found;
+	const struct section *section = &image->sections.items[index];
+
+	if (section->header.sh_flags & SHF_EXECINSTR || !section->bytes.size)
+		return false;
+
+	const struct region *region = image_region_at(image, symbol->address);
+
+	return !(section->header.sh_flags & SHF_ALLOC) || (region && !region->executable);
 }
 
-void unaudited_judge_image(struct file_record *file, const struct image *image, bool is_mapped)
+/* A `.section` without flags gives these, and so does code that a program copies before it runs it. */
+static const char *find_function_in_data(const struct image *image)
 {
-	if (image->header.e_type == ET_CORE || is_debug_file(image))
-		return;
-	if (has_blank_section_headers(image)) {
-		unaudited_report(file, "its section headers are blank, so it may be half written");
-		return;
-	}
-	if (file->status == FILE_SKIPPED && unaudited_has_code(image)) {
-		unaudited_report(file, file->message);
-		return;
-	}
+	const struct section *table = image_find_section_of_type(image, SHT_SYMTAB);
+	struct symbol_entries entries =
+		object_symbol_entries(image, table ? table : image_find_section_of_type(image, SHT_DYNSYM));
+	struct symbol_entry symbol;
 
-	AUTO_FREE char *packed = find_packed_program(image, is_mapped);
-	AUTO_FREE char *what = packed ? memory_format("packed inside it is %s", packed) : NULL;
+	for (size_t i = 0; i < entries.count; i++)
+		if (object_symbol(image, &entries, i, &symbol) && is_function_in_data(image, &symbol))
+			return symbol.name;
+	return NULL;
+}
 
+/* NULL if none of the file's own code was passed over. */
+static char *describe_own_code(const struct file_record *file, const struct image *image,
+			       enum packed_effort effort)
+{
+	if (has_blank_section_headers(image))
+		return memory_string("its section headers are blank, so it may be half written");
+	if (file->status == FILE_SKIPPED && unaudited_has_code(image))
+		return memory_string(file->message);
+	if (has_slim_lto_bytecode(image))
+		return memory_string("part of it is GCC LTO bytecode: audit the linked file");
+
+	/* On some other machines a function's symbol names its descriptor, which is data. */
+	bool reads_symbols = effort == PACKED_THOROUGH && machine_find(image->header.e_machine);
+	const char *function = reads_symbols ? find_function_in_data(image) : NULL;
+
+	return function ? memory_format("the function %s lies in a section that is not executable", function)
+			: NULL;
+}
+
+static char *describe_packed_program(const struct image *image, bool is_mapped, enum packed_effort effort)
+{
+	AUTO_FREE char *packed = packed_elf_find(image, is_mapped, effort);
+
+	return packed ? memory_format("packed inside it is %s", packed) : NULL;
+}
+
+void unaudited_judge_image(struct file_record *file, const struct image *image, bool is_mapped,
+			   enum packed_effort effort)
+{
+	bool is_debug_file = packed_elf_is_debug_file(image);
+	AUTO_FREE char *what = is_debug_file ? NULL : describe_own_code(file, image, effort);
+
+	if (!what && (!is_debug_file || effort == PACKED_THOROUGH))
+		what = describe_packed_program(image, is_mapped, effort);
 	if (what)
 		unaudited_report(file, what);
 }

@@ -144,7 +144,8 @@ static char *search_contents(struct search *search, const struct candidate *cand
 		return memory_string("an encrypted or unreadable member");
 	if (starts_like_binary((struct span){head, start.size}))
 		return search_archive(search, candidate);
-	if (search->effort == PACKED_THOROUGH && start.size >= sizeof(Elf32_Ehdr))
+	/* A block of LZ4 gives nothing until it is whole, and may be longer than the window. */
+	if (search->effort == PACKED_THOROUGH && (start.size >= sizeof(Elf32_Ehdr) || start.lacks_input))
 		return search_to_end(search, candidate);
 	return NULL;
 }

@@ -9,7 +9,7 @@ enum {
 };
 
 /* The two alphabets differ in their last two digits. */
-static int base64_value_with(uint8_t character, const char *last_digits)
+static int base64_value_with(uint8_t character, uint8_t digit_62, uint8_t digit_63)
 {
 	if (character >= 'A' && character <= 'Z')
 		return character - 'A';
@@ -17,19 +17,19 @@ static int base64_value_with(uint8_t character, const char *last_digits)
 		return LETTERS + character - 'a';
 	if (character >= '0' && character <= '9')
 		return 2 * LETTERS + character - '0';
-	if (character == last_digits[0])
+	if (character == digit_62)
 		return 62;
-	return character == last_digits[1] ? 63 : NO_DIGIT;
+	return character == digit_63 ? 63 : NO_DIGIT;
 }
 
 static int base64_value(uint8_t character)
 {
-	return base64_value_with(character, "+/");
+	return base64_value_with(character, '+', '/');
 }
 
 static int url_base64_value(uint8_t character)
 {
-	return base64_value_with(character, "-_");
+	return base64_value_with(character, '-', '_');
 }
 
 static int hexadecimal_value(uint8_t character)

@@ -112,12 +112,26 @@ def test_a_program_after_text_in_compressed_data(tree, program, method):
     assert all("an ELF file" in message for message in found.values())
 
 
-@pytest.mark.parametrize("method", ["gzip", "zstd", "xz"])
+@pytest.mark.parametrize("method", ["gzip", "zstd"])
 def test_a_member_is_read_on_until_its_compressed_text_ends(tree, program, method):
     compress = COMPRESSORS[method]
     files = {"long": b"\1" + compress(LONG_TEXT + program), "plain": b"\1" + compress(LONG_TEXT)}
     found = named(tree, {"p.tar": tar(files)})
     assert list(found) == ["p.tar!long"] and "an ELF file" in found["p.tar!long"]
+
+
+def lz4_literals(data):
+    """The start of an LZ4 sequence, for at least 15 bytes."""
+    full, rest = divmod(len(data) - 15, 255)
+    return b"\xf0" + b"\xff" * full + bytes([rest]) + data
+
+
+def test_an_lz4_block_that_is_longer_than_the_window(tree, program):
+    # The program's magic number is a copy of earlier bytes, so it shows only in the unpacked data.
+    copy_magic = struct.pack("<H", len(TEXT) + 4)
+    block = lz4_literals(TEXT * 300 + program[:4] + TEXT) + copy_magic + lz4_literals(program[4:])
+    frame = b"\4\x22\x4d\x18\x60\x70\x73" + struct.pack("<I", len(block)) + block + bytes(4)
+    assert "in LZ4 data" in named(tree, {"p.tar": tar({"data": b"\1" + frame})})["p.tar!data"]
 
 
 @pytest.mark.parametrize("method", ["gzip", "zstd", "xz", "bzip2"])

@@ -28,6 +28,12 @@ bool debug_section_is_named(const struct section *section, const char *name)
 					    : strcmp(section->name, name) == 0;
 }
 
+bool debug_section_is_index(const struct section *section)
+{
+	return !(section->header.sh_flags & SHF_ALLOC) &&
+	       (strcmp(section->name, ".gdb_index") == 0 || debug_section_is_named(section, ".debug_names"));
+}
+
 struct packed_section {
 	uint32_t method;
 	uint64_t size;

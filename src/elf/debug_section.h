@@ -6,6 +6,9 @@
 /* `name` begins with ".debug_"; the older ".zdebug_" spelling of a compressed section counts too. */
 bool debug_section_is_named(const struct section *section, const char *name);
 
+/* Whether it is a table that only speeds up the search for names, and must list every unit. */
+bool debug_section_is_index(const struct section *section);
+
 /*
  * Points `data` into the file, or at a copy in the arena. False if the section is damaged, or would
  * grow past the limit. It uses the image's `elf` handle.

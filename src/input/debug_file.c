@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -38,7 +39,9 @@ void debug_file_close(struct debug_file *file)
 	image_close(&file->image);
 	mapping_close(&file->mapping);
 	memory_free(file->memory);
+	memory_free(file->path);
 	file->memory = NULL;
+	file->path = NULL;
 }
 
 /* Stripping keeps the allocated sections and their order, but not their indices. */
@@ -190,6 +193,7 @@ static bool try_candidate(struct debug_file *file, const struct image *image,
 
 	if (!map_candidate(&file->mapping, candidate))
 		return false;
+	file->path = memory_string(candidate->path);
 	if (!open_image(file, file->mapping.bytes, image, &error))
 		error_set(warning, "ignored the debug file %s: %s", candidate->path, error.message);
 	else if (belongs_to_image(file, image, candidate->is_by_link))
@@ -211,6 +215,42 @@ bool debug_file_find(struct debug_file *file, const struct image *image, const c
 		if (try_candidate(file, image, candidate, warning))
 			return true;
 	return false;
+}
+
+char *debug_file_installed_path(const struct image *image)
+{
+	struct debug_names names = debug_names_of(image);
+
+	if (strlen(names.build_id) < 2)
+		return NULL;
+
+	AUTO_FREE char *path = memory_format(SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", names.build_id,
+					     names.build_id + 2);
+
+	return access(path, R_OK) == 0 ? memory_string(path) : NULL;
+}
+
+char *debug_file_shared_path(const struct debug_file *file)
+{
+	const struct section *section = image_find_section(&file->image, ".gnu_debugaltlink");
+	const char *link = section ? span_string(section->bytes, 0) : NULL;
+	AUTO_FREE char *real_path = path_resolve(file->path);
+
+	if (!link || !link[0] || !real_path)
+		return NULL;
+
+	/* An absolute link in an unpacked package starts at that package's root, which is some folder above.
+	 */
+	for (char *slash; (slash = strrchr(real_path, '/')) != NULL;) {
+		*slash = '\0';
+
+		AUTO_FREE char *path = memory_format("%s/%s", real_path, link);
+		char *found = path_resolve(path);
+
+		if (found || link[0] != '/')
+			return found;
+	}
+	return NULL;
 }
 
 struct digest debug_files_digest(const struct debug_names *names, const char *path,

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "cli/elf_file.h"
+#include "cli/optimize/debug_output.h"
 #include "cli/optimize/skip.h"
 #include "cli/output.h"
 #include "input/text_file.h"
@@ -69,6 +70,7 @@ static enum exit_code rewrite(const struct invocation *invocation, const struct 
 	CLEANUP(buffer_deinit) struct buffer result = {0};
 	CLEANUP(optimize_summary_deinit) struct optimize_summary summary = {0};
 	CLEANUP(verification_deinit) struct verification verification = {0};
+	CLEANUP(debug_output_deinit) struct debug_output debug = {0};
 	struct optimize_request request = {&inputs->binary, &inputs->symbols, &inputs->profile,
 					   inputs->skipped.list.items, inputs->skipped.list.count};
 	const char *path = invocation_value(invocation, &option_output_file);
@@ -76,10 +78,13 @@ static enum exit_code rewrite(const struct invocation *invocation, const struct 
 
 	if (!optimize(&request, &result, &summary, &error))
 		return cli_fail("%s: %s", inputs->file.path, error.message);
+	if (!debug_output_make(&debug, invocation, &inputs->binary, &summary.copies, &result))
+		return EXIT_TROUBLE;
 	verify_layout(&verification, &inputs->binary, buffer_span(&result));
 	if (verification.faults.count)
 		cli_warn("%s was not written, because the rewrite failed verification", path);
-	else if (!output_write_file(invocation, path, inputs->file.mapping.mode, buffer_span(&result)))
+	else if (!debug_output_write(&debug, invocation) ||
+		 !output_write_file(invocation, path, inputs->file.mapping.mode, buffer_span(&result)))
 		return EXIT_TROUBLE;
 	else if (!summary.moved.count)
 		cli_warn("nothing could be moved, so %s is a plain copy", path);
@@ -93,6 +98,8 @@ static enum exit_code rewrite(const struct invocation *invocation, const struct 
 		.profile = &inputs->profile,
 		.summary = &summary,
 		.verification = &verification,
+		.debug_units = debug.description.units,
+		.debug_path = verification.faults.count ? NULL : debug.path,
 	};
 	struct output output = {.stream = stdout};
 
@@ -130,7 +137,9 @@ const struct command command_optimize = {
 	.details = "The result is always verified, and is not written if that fails.",
 	.min_operands = 1,
 	.max_operands = 1,
-	.options = (const struct option_spec *const[]){&option_profile, &option_output_file,
-						       &option_profiled_as, &option_skip, NULL},
+	.options =
+		(const struct option_spec *const[]){&option_profile, &option_output_file, &option_profiled_as,
+						    &option_skip, &option_debug_folder, &option_debug_output,
+						    &option_embed_debug, NULL},
 	.run = run,
 };

@@ -1,4 +1,5 @@
 tool_sources += files(
   'append.c',
   'room.c',
+  'section_table.c',
 )

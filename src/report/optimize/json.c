@@ -85,6 +85,8 @@ void optimize_report_json(FILE *stream, const struct optimize_report *report)
 	json_stream_value(&json, "functions_moved", json_size(summary->moved.count));
 	json_stream_value(&json, "blocks_moved", json_size(summary->blocks));
 	json_stream_value(&json, "bytes_moved", json_size(summary->code_bytes));
+	json_stream_value(&json, "debug_units", json_size(report->debug_units));
+	json_stream_value(&json, "debug_file", json_text(report->debug_path));
 	verification_write_json(&json, report->verification);
 	write_functions(&json, report);
 	json_stream_end(&json);

@@ -15,6 +15,8 @@ struct optimize_report {
 	const struct profile *profile;
 	const struct optimize_summary *summary;
 	const struct verification *verification; /* with faults, nothing was written */
+	size_t debug_units;                      /* of DWARF that describe the copies */
+	const char *debug_path;                  /* the separate debug file that was written, or NULL */
 };
 
 void optimize_report_text(FILE *stream, const struct palette *palette, const struct optimize_report *report);

@@ -116,6 +116,19 @@ static void write_left_alone(FILE *stream, const struct optimize_report *report)
 			write_group(stream, report, &groups[i]);
 }
 
+static void write_debug_data(FILE *stream, const struct optimize_report *report)
+{
+	if (!report->debug_units && !report->debug_path)
+		return;
+	if (report->debug_units)
+		fprintf(stream, "  debug data: %zu DWARF unit%s for the copies, in ", report->debug_units,
+			plural(report->debug_units));
+	else
+		fputs("  debug data: symbols for the copies, in ", stream);
+	text_write(stream, report->debug_path ? report->debug_path : report->output_path);
+	fputc('\n', stream);
+}
+
 void optimize_report_text(FILE *stream, const struct palette *palette, const struct optimize_report *report)
 {
 	const struct optimize_summary *summary = report->summary;
@@ -128,6 +141,7 @@ void optimize_report_text(FILE *stream, const struct palette *palette, const str
 		percent(summary->weight_moved, summary->weight_in_file), report->profile->format);
 	fprintf(stream, "  size: %" PRIu64 " to %" PRIu64 " bytes\n", report->input_size,
 		report->output_size);
+	write_debug_data(stream, report);
 	write_left_alone(stream, report);
 	verification_report_text(stream, palette, report->output_path, report->verification);
 }

@@ -1,5 +1,6 @@
 /* The section headers and symbols, by which debuggers, profilers and strip see the file. */
 #include "elf/append/append.h"
+#include "elf/debug_section.h"
 #include "rewrite/verify/verifier.h"
 
 uint64_t verifier_section_shift(const struct verifier *verifier, size_t index)
@@ -95,6 +96,58 @@ static bool has_same_bytes(const struct verifier *verifier, const struct section
 	return spans_equal(old->bytes, span_slice(new->bytes, 0, old->bytes.size));
 }
 
+static bool takes_new_units(const struct section *section)
+{
+	static const char *const names[] = {
+		".debug_info",   ".debug_abbrev",   ".debug_line", ".debug_aranges",
+		".debug_ranges", ".debug_rnglists", ".debug_loc",  ".debug_loclists",
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		if (debug_section_is_named(section, names[i]))
+			return true;
+	return false;
+}
+
+static bool starts_with_old_dwarf(const struct verifier *verifier, const struct section *old,
+				  const struct section *new)
+{
+	CLEANUP(arena_deinit) struct arena unpacked = {0};
+	Elf_Data before;
+	Elf_Data after;
+
+	return debug_section_load(verifier->old->image, old, &unpacked, &before) &&
+	       debug_section_load(verifier->new->image, new, &unpacked, &after) &&
+	       spans_equal((struct span){before.d_buf, before.d_size},
+			   span_slice((struct span){after.d_buf, after.d_size}, 0, before.d_size));
+}
+
+/* A file's name, padding, and that file's CRC. */
+static bool is_debug_link(const struct section *section)
+{
+	const char *name = span_string(section->bytes, 0);
+
+	return strcmp(section->name, ".gnu_debuglink") == 0 && name && !strchr(name, '/') &&
+	       section->bytes.size == align_up(strlen(name) + 1, sizeof(uint32_t)) + sizeof(uint32_t);
+}
+
+/* To describe its copies, a layout may add to the DWARF, empty an index, and link to another debug file. */
+static bool describes_copies(const struct verifier *verifier, const struct section *old,
+			     const struct section *new)
+{
+	struct section resized = *new;
+	bool is_emptied_index = debug_section_is_index(old) && new->header.sh_size == 0;
+
+	if (verifier->survey || !verifier->code || (old->header.sh_flags & SHF_ALLOC))
+		return false;
+	resized.header.sh_size = old->header.sh_size;
+	if (is_emptied_index)
+		resized.header.sh_flags |= old->header.sh_flags & SHF_COMPRESSED;
+	return has_same_header(old, &resized) &&
+	       (is_emptied_index || is_debug_link(new) ||
+		(takes_new_units(old) && starts_with_old_dwarf(verifier, old, new)));
+}
+
 static bool is_coherent(const struct image *image, const struct section *section)
 {
 	struct span loaded = image_bytes_at(image, section->header.sh_addr);
@@ -115,6 +168,8 @@ static void check_old_section(struct verifier *verifier, size_t index)
 	bool compared_here =
 		shift || !(old->header.sh_flags & SHF_ALLOC) || old->header.sh_type == SHT_DYNSYM;
 
+	if (!shift && describes_copies(verifier, old, new))
+		return;
 	if (moves_badly || !has_same_header(old, new) ||
 	    (is_coherent(old_image, old) && !is_coherent(verifier->new->image, new)))
 		verifier_fault(verifier, FAULT_HEADER, 0, "the header of section %s has changed", old->name);
@@ -136,6 +191,8 @@ static void check_added_sections(struct verifier *verifier)
 		bool is_code = code && section->bytes.data == code->bytes.data &&
 			       section->bytes.size == code->bytes.size;
 
+		if (!(flags & SHF_ALLOC) && string_starts_with(section->name, ".debug_"))
+			flags &= ~(uint64_t)SHF_COMPRESSED;
 		if (!is_coherent(image, section) || (flags & ~SHF_ALLOC) != (is_code ? SHF_EXECINSTR : 0))
 			verifier_fault(verifier, FAULT_HEADER, section->header.sh_addr,
 				       "the added section %s does not match its segment", section->name);
@@ -155,9 +212,11 @@ static void check_added_symbols(struct verifier *verifier)
 		Elf64_Sym symbol = symbol_at(new->bytes, at);
 		uint64_t start = le64toh(symbol.st_value);
 		const struct cfi_fde *fde = cfi_table_find(&verifier->new->table, start);
+		bool is_label = ELF64_ST_TYPE(symbol.st_info) == STT_NOTYPE && !symbol.st_size;
 
 		if (verifier_is_new_code(verifier, start) &&
-		    (!fde || fde->start != start || fde->end - start != le64toh(symbol.st_size)))
+		    (!fde || fde->start != start ||
+		     (!is_label && fde->end - start != le64toh(symbol.st_size))))
 			verifier_fault(verifier, FAULT_HEADER, start,
 				       "a symbol and its unwind entry cover different code");
 	}

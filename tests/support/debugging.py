@@ -1,0 +1,88 @@
+"""Optimizes programs with debug data, and asks debuggers and symbolizers about the copies."""
+
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+
+from support.rewrites import CLANG, GCC, SYSROOT, build, instructions, rewrite, train
+from support.tools import CROSS, QEMU, ROOT, run
+
+SOURCES = ROOT / "tests" / "rewrite" / "debug"
+
+
+@dataclass
+class Machine:
+    name: str
+    compilers: dict
+    flags: list
+    binutils: str  # the prefix of their names
+    emulator: list
+    sysroot: str
+
+    def build(self, folder, source, *flags, compiler="gcc", name="program"):
+        return build(
+            folder, SOURCES / source, *self.flags, *flags, compiler=self.compilers[compiler], name=name
+        )
+
+    def optimize(self, program, *options):
+        return rewrite(program, train(program), *options)
+
+    def tool(self, name, *arguments, **options):
+        return run(self.binutils + name, *arguments, **options).stdout
+
+    def split(self, program, debug_file):
+        """Moves the debug data and the symbols into a file that the program links to."""
+        self.tool("objcopy", "--only-keep-debug", program, debug_file)
+        self.tool("objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", program)
+
+    def debug(self, program, *commands, arguments=()):
+        """What gdb prints for these commands, with the program stopped at its first instruction."""
+        socket = program.parent / "gdb"
+        socket.unlink(missing_ok=True)
+        command_line = [*self.emulator, "-L", self.sysroot, "-g", socket, program, *arguments]
+        with subprocess.Popen(command_line, stdout=subprocess.DEVNULL, cwd=program.parent) as emulator:
+            try:
+                while not socket.exists() and emulator.poll() is None:
+                    time.sleep(0.01)
+                script = [f"set sysroot {self.sysroot}", f"target remote {socket}", *commands]
+                result = run("gdb-multiarch", "-nx", "-batch", [f"-ex={line}" for line in script], program)
+            finally:
+                emulator.kill()
+        return result.stdout + result.stderr
+
+
+MACHINES = [
+    # QEMU 7 does not tell gdb how to strip a signed address.
+    Machine("aarch64", {"gcc": GCC, "clang": CLANG}, ["-mbranch-protection=bti"], CROSS, QEMU, SYSROOT),
+]
+
+
+def line_of(source, comment):
+    """FILE:LINE of the line with this comment."""
+    lines = (SOURCES / source).read_text().splitlines()
+    [number] = [number for number, line in enumerate(lines, 1) if f"/* {comment} */" in line]
+    return f"{source}:{number}"
+
+
+def copy_of(result, function):
+    """The addresses in a function's copy."""
+    start = int(result.moved[function]["copy_address"], 16)
+    return range(start, start + result.moved[function]["copy_size"])
+
+
+def copied_instructions(path):
+    return list(instructions(path, ".text.elfvet"))
+
+
+def addr2line(machine, path, addresses):
+    """For each address, GNU's function names and FILE:LINE, from the innermost inlined call outwards."""
+    printed = machine.tool("addr2line", "-afi", "-e", path, [hex(address) for address in addresses])
+    printed = re.sub(r"(?m) \(discriminator \d+\)|^.*/", "", printed)
+    return [tuple(answer.split()) for answer in re.split(r"(?m)^0x\w+$", printed)[1:]]
+
+
+def symbolizer(path, addresses):
+    """The same from LLVM, with columns. It names the outermost function by its symbol."""
+    printed = run("llvm-symbolizer-22", "-s", "-e", path, [hex(address) for address in addresses]).stdout
+    return [tuple(re.sub(r"\.hot| \(\.hot\)", "", answer).split("\n")) for answer in printed.split("\n\n")[:-1]]

@@ -5,7 +5,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 
-from support.rewrites import CLANG, GCC, SYSROOT, build, instructions, rewrite, train
+from support.rewrites import CLANG, GCC, SYSROOT, build, rewrite, train
 from support.tools import CROSS, QEMU, ROOT, run
 
 SOURCES = ROOT / "tests" / "rewrite" / "debug"
@@ -65,24 +65,15 @@ def line_of(source, comment):
     return f"{source}:{number}"
 
 
-def copy_of(result, function):
-    """The addresses in a function's copy."""
-    start = int(result.moved[function]["copy_address"], 16)
-    return range(start, start + result.moved[function]["copy_size"])
-
-
-def copied_instructions(path):
-    return list(instructions(path, ".text.elfvet"))
-
-
 def addr2line(machine, path, addresses):
     """For each address, GNU's function names and FILE:LINE, from the innermost inlined call outwards."""
     printed = machine.tool("addr2line", "-afi", "-e", path, [hex(address) for address in addresses])
-    printed = re.sub(r"(?m) \(discriminator \d+\)|^.*/", "", printed)
+    printed = re.sub(r"(?m) \(discriminator \d+\)|^.*/|\.hot$", "", printed)
     return [tuple(answer.split()) for answer in re.split(r"(?m)^0x\w+$", printed)[1:]]
 
 
 def symbolizer(path, addresses):
     """The same from LLVM, with columns. It names the outermost function by its symbol."""
     printed = run("llvm-symbolizer-22", "-s", "-e", path, [hex(address) for address in addresses]).stdout
-    return [tuple(re.sub(r"\.hot| \(\.hot\)", "", answer).split("\n")) for answer in printed.split("\n\n")[:-1]]
+    printed = re.sub(r"\.hot| \(\.hot\)", "", printed)
+    return [tuple(answer.split("\n")) for answer in printed.split("\n\n")[:-1]]

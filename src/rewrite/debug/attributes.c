@@ -14,6 +14,7 @@ static bool is_left_out(const struct dw_attribute *attribute)
 	case DW_AT_entry_pc:
 	case DW_AT_start_scope:
 	case DW_AT_stmt_list:
+	case DW_AT_addr_base:
 	case DW_AT_rnglists_base:
 	case DW_AT_loclists_base:
 	case DW_AT_dwo_name:

@@ -5,6 +5,10 @@
 #include "rewrite/debug/lists.h"
 #include "rewrite/debug/qualifiers.h"
 
+enum {
+	ADDRESS_HEADER_SIZE = 8
+};
+
 static void copy_local(struct dw_twin *twin, const struct dw_entry *entry);
 
 /* Ends an entry that was begun with the old one's dw_has_children(). */
@@ -226,6 +230,28 @@ static void put_lines(struct dw_twin *twin, const struct dw_ranges *old_code)
 	dw_line_program_write(data, twin->translation, &table, &pieces);
 }
 
+/* Expressions name addresses by their index in this table. readelf takes a shared one for damage. */
+static void put_address_table(struct dw_twin *twin)
+{
+	struct dw_data *data = twin->old->data;
+
+	if (!twin->old->addr_base)
+		return;
+
+	struct cursor cursor = dw_cursor(data, DW_ADDR, twin->old->addr_base - ADDRESS_HEADER_SIZE);
+	uint32_t length = cursor_u32(&cursor);
+	struct span format = cursor_bytes(&cursor, ADDRESS_HEADER_SIZE - DW_OFFSET_SIZE);
+	struct span addresses = cursor_bytes(&cursor, length - format.size);
+
+	data->damaged |= cursor.failed;
+	if (!dw_spend(data, addresses.size))
+		return;
+	buffer_integer(&data->added[DW_ADDR], DW_OFFSET_SIZE, length);
+	buffer_append(&data->added[DW_ADDR], format.data, format.size);
+	dw_put_next_offset(&twin->writer, DW_AT_addr_base, DW_ADDR);
+	buffer_append(&data->added[DW_ADDR], addresses.data, addresses.size);
+}
+
 bool dw_write_twin(struct dw_unit *old, const struct dw_translation *translation)
 {
 	CLEANUP(dw_ranges_deinit) struct dw_ranges old_code = {0};
@@ -245,6 +271,7 @@ bool dw_write_twin(struct dw_unit *old, const struct dw_translation *translation
 	dw_put_address(&twin.writer, DW_AT_low_pc, 0);
 	dw_put_range_list(&twin.writer, &code);
 	put_lines(&twin, &old_code);
+	put_address_table(&twin);
 	dw_end_entry(&twin.writer);
 	copy_base_types(&twin);
 	copy_file_scope(&twin);

@@ -99,8 +99,8 @@ static bool has_same_bytes(const struct verifier *verifier, const struct section
 static bool takes_new_units(const struct section *section)
 {
 	static const char *const names[] = {
-		".debug_info",   ".debug_abbrev",   ".debug_line", ".debug_aranges",
-		".debug_ranges", ".debug_rnglists", ".debug_loc",  ".debug_loclists",
+		".debug_info",     ".debug_abbrev", ".debug_line",     ".debug_aranges", ".debug_ranges",
+		".debug_rnglists", ".debug_loc",    ".debug_loclists", ".debug_addr",
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)

@@ -5,10 +5,8 @@ import shutil
 
 import pytest
 
-from support.debugging import (
-    MACHINES, SOURCES, addr2line, copied_instructions, copy_of, line_of, symbolizer,
-)
-from support.rewrites import instructions, patched_copy, rewrite, sections, train
+from support.debugging import MACHINES, SOURCES, addr2line, line_of, symbolizer
+from support.rewrites import instructions, patched_copy, sections, train
 from support.tools import elfvet, elfvet_json, run
 
 BUILDS = {
@@ -91,8 +89,24 @@ def test_symbolizers_give_copies_the_places_of_old_code(machine, tmp_path, sourc
     plain = {pair for pair in zip(new.values(), symbolizer(result.new, new)) if "<" not in pair[0]}
     plain = {pair for pair in plain if "tm_clones" not in pair[1][0]}
     assert len(plain) > 10 and plain <= originals
-    run("llvm-dwarfdump-22", "--verify", result.new)
-    assert run("readelf", "--debug-dump", result.new).stderr == run("readelf", "-w", result.old).stderr
+
+
+@pytest.mark.parametrize("source", ["crash.c", "methods.cc"])
+@pytest.mark.parametrize("kind", ["gcc-5", "gcc-4", "clang-5", "clang-4", "clang-names"])
+def test_llvm_finds_no_fault(machine, tmp_path, source, kind):
+    compiler, *flags = BUILDS[kind]
+    # LLVM 22 loops forever on a call site in a block, which GCC writes when it tracks variables.
+    flags += ["-fno-var-tracking"] if compiler == "gcc" else []
+    result = machine.optimize(machine.build(tmp_path, source, *flags, compiler=compiler))
+    assert "No errors." in run("llvm-dwarfdump-22", "--verify", result.new, timeout=20).stdout
+
+
+@pytest.mark.parametrize("kind", ["gcc-5", "gcc-4", "clang-5", "clang-4"])
+def test_readelf_finds_no_fault(machine, tmp_path, kind):
+    result = machine.optimize(build_as(machine, tmp_path, "methods.cc", kind))
+    # readelf 2.40 cannot list locations without a table of offsets after Clang's, which have one.
+    dump = "--debug-dump=info,abbrev,rawline,aranges,Ranges,addr" + ("" if kind == "clang-5" else ",loc")
+    assert run("readelf", dump, result.new).stderr == run("readelf", dump, result.old).stderr
 
 
 @pytest.mark.parametrize("kind", ["gcc-5", "clang-5"])
@@ -151,7 +165,7 @@ def test_a_separate_debug_file_gets_a_successor(machine, tmp_path, kind):
     (tmp_path / "old.debug").unlink()
     check_crash(machine, result.new)
     assert "warning: section" not in check_breakpoint(machine, result.new, "leaf", "leaf")
-    addresses = copied_instructions(result.new)
+    addresses = instructions(result.new, ".text.elfvet")
     assert ("pick", CRASH, "leaf", LEAF) in addr2line(machine, result.new, addresses)
     assert any(CRASH in answer[1] for answer in symbolizer(result.new, addresses))
     elfvet("verify", result.old, result.new, status=0)
@@ -244,10 +258,11 @@ def test_verify_sees_a_changed_old_byte(machine, tmp_path, section):
 
 @pytest.mark.parametrize("is_separate", [False, True])
 def test_audit_gives_lines_in_copies(machine, tmp_path, is_separate):
-    program = machine.build(tmp_path, "crash.c", "-g", "-mbranch-protection=pac-ret")
+    program = machine.build(tmp_path, "wrong_row.c", "-g")
     if is_separate:
         machine.split(program, tmp_path / "old.debug")
-    result = rewrite(program)
-    [report] = elfvet_json("audit", result.new)["files"]
-    print([(f["rule"], f["address"], f.get("source")) for f in report["findings"]], report["findings"][:1], copy_of(result, "sum"))
-    assert 0
+    result = machine.optimize(program)
+    [report] = elfvet_json("audit", "--checks", "unwind", result.new)["files"]
+    copies = sections(result.new)[".text.elfvet"].address
+    places = [finding["source"] for finding in report["findings"] if int(finding["address"], 16) >= copies]
+    assert [f"wrong_row.c:{place['line']}" for place in places] == [line_of("wrong_row.c", "wrong")]

@@ -30,7 +30,7 @@ __attribute__((noinline)) int count(int steps)
 		counter.add(step);
 	return counter.total;
 }
-}
+} // namespace shapes
 
 int main(int argc, char **)
 {

@@ -140,7 +140,8 @@ def test_symbols_alone_let_a_breakpoint_be_reached(machine, tmp_path):
 
 
 def test_old_sections_leave_no_dead_bytes(machine, tmp_path):
-    program = machine.build(tmp_path, "methods.cc", "-g", "-include", "string", "-fno-eliminate-unused-debug-types")
+    many_types = ["-include", "string", "-fno-eliminate-unused-debug-types"]
+    program = machine.build(tmp_path, "methods.cc", "-g", *many_types)
     result = machine.optimize(program)
     info = sections(program)[".debug_info"]
     assert info.size > 20000

@@ -182,6 +182,8 @@ static void write_location(FILE *file, uint64_t location)
 
 static void write_profile(FILE *file)
 {
+	if (subject_path_if_optimized())
+		fprintf(file, "# file %s\n", subject_path_if_optimized());
 	for (const struct block *block = blocks; block; block = block->next) {
 		for (const struct trace *trace = block->traces; trace; trace = trace->next) {
 			fputc(trace->is_return ? 'R' : 'T', file);

@@ -67,6 +67,22 @@ const char *subject_prefix(void)
 	return prefix;
 }
 
+const char *subject_path_if_optimized(void)
+{
+	size_t names;
+	GElf_Shdr header;
+
+	if (elf_getshdrstrndx(elf, &names) != 0 || strchr(real_path, '\n'))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+
+		if (name && strcmp(name, ".map.elfvet") == 0)
+			return real_path;
+	}
+	return NULL;
+}
+
 /* The offset in the subject that is mapped at this address, or OUTSIDE. */
 static uint64_t mapped_offset(uintptr_t address)
 {

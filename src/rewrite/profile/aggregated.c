@@ -99,7 +99,7 @@ static bool read_location(struct profile_reader *reader, char *text, uint64_t *a
 	else if (strcasecmp(text, "X") != 0 && !reader->elsewhere.message[0])
 		error_set(&reader->elsewhere,
 			  "the profile is from another build: line %zu has build ID %.64s, and this file has "
-			  "%s",
+			  "%s; name that build with --profiled-file",
 			  reader->lines.number, text, reader->build_id[0] ? reader->build_id : "none");
 	return true;
 }

@@ -67,7 +67,8 @@ static bool is_subject(struct perf_script *script, const char *identity, const c
 	if (names_subject(script, path))
 		error_set(
 			&reader->elsewhere,
-			"the profile is from another build: line %zu has build ID %.*s, and this file has %s",
+			"the profile is from another build: line %zu has build ID %.*s, and this file has %s; "
+"name that build with --profiled-file",
 			reader->lines.number, (int)strcspn(identity + 1, ">"), identity + 1,
 			length ? reader->build_id : "none");
 	return false;

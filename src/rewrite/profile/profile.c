@@ -37,7 +37,7 @@ static bool check_fit(const struct profile_reader *reader)
 		return error_set(
 			reader->error,
 			"the profile is from another build: %.0f%% of it does not fit this file's code, "
-			"first at line %zu",
+			"first at line %zu; name that build with --profiled-file",
 			100 * reader->misfit_weight / judged, reader->first_misfit_line);
 	if (profile->branches.list.count || profile->runs.list.count || profile->samples.list.count)
 		return true;

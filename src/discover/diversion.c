@@ -32,6 +32,14 @@ static uint64_t skip_spare_case(const struct object *object, struct address_rang
 		       : range.start;
 }
 
+/* Not every copied block has room for a diversion, so the file lists them. This skips one instruction. */
+static uint64_t skip_copied(const struct object *object, uint64_t address)
+{
+	const struct address_range *block = sorted_floor(SORTED(&object->copied), address);
+
+	return block && address < block->end ? address + code_outline(&object->code, address).length : address;
+}
+
 uint64_t diversion_skip(const struct object *object, struct address_range range)
 {
 	const struct start *function = object_extent(object, range.start).covering;
@@ -39,7 +47,7 @@ uint64_t diversion_skip(const struct object *object, struct address_range range)
 	struct insn insn;
 
 	if (!function || !object->machine->fixed_length)
-		return address;
+		return skip_copied(object, address);
 	if (function->holds_detours)
 		return skip_spare_case(object, range);
 
@@ -55,7 +63,7 @@ uint64_t diversion_skip(const struct object *object, struct address_range range)
 			 insn.flow == FLOW_RETURN)
 			return insn_end(&insn);
 	}
-	return is_diverted ? address : range.start;
+	return is_diverted ? address : skip_copied(object, range.start);
 }
 
 bool diversion_covers(const struct object *object, uint64_t address)

@@ -1,5 +1,6 @@
 library_sources += files(
   'android_relocations.c',
+  'copy_map.c',
   'debug_section.c',
   'image.c',
   'linkage.c',

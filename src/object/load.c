@@ -1,5 +1,6 @@
 /* Reads an ELF image into an object. */
 #include "base/memory.h"
+#include "elf/copy_map.h"
 #include "object/source.h"
 #include "object/unwind_tables.h"
 
@@ -11,6 +12,17 @@ static struct address_range section_range(const struct image *image, const char 
 		return (struct address_range){0};
 	return (struct address_range){section->header.sh_addr,
 				      section->header.sh_addr + section->header.sh_size};
+}
+
+static void find_copied_blocks(struct object *object)
+{
+	CLEANUP(copy_map_deinit) struct copy_map map;
+
+	if (!copy_map_load(&map, object->source->image))
+		return;
+	vector_for_each (block, &map.blocks)
+		vector_push(&object->copied, (struct address_range){block->start, block->last + 1});
+	sorted_sort(SORTED(&object->copied));
 }
 
 void object_load(struct object *object, const struct image *image, const struct machine *machine)
@@ -47,6 +59,7 @@ void object_load(struct object *object, const struct image *image, const struct 
 	source_find_stored_addresses(object);
 	source_find_marked_data(object);
 	source_find_patched_jumps(object);
+	find_copied_blocks(object);
 }
 
 void object_deinit(struct object *object)
@@ -59,6 +72,7 @@ void object_deinit(struct object *object)
 	vector_deinit(&object->stored);
 	vector_deinit(&object->data);
 	vector_deinit(&object->patched_jumps);
+	vector_deinit(&object->copied);
 	cfi_table_deinit(&object->unwind);
 	code_deinit(&object->code);
 	pointers_deinit(&object->source->pointers);

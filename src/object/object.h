@@ -62,6 +62,8 @@ struct object {
 	VECTOR(struct stored_address) stored;      /* by target */
 	VECTOR(struct address_range) data;         /* within the code, as symbols mark it; by address */
 	VECTOR(struct patched_jump) patched_jumps; /* by site */
+	/* From the start of each block that `optimize` has copied to just past the start of its last instruction. */
+	VECTOR(struct address_range) copied;
 
 	uint64_t entry_point;
 	struct address_range stubs; /* the linker's, for calls to other files; empty if that is not known */

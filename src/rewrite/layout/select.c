@@ -10,7 +10,7 @@ enum {
 };
 
 /* A copy is worth this many more taken branches for each block that runs: it lies beside its callers. */
-static const double WORTH_OF_LOCALITY = 0.005;
+static const double WORTH_OF_LOCALITY = 0.15;
 /* Inferred counts are noisy, and an order is fitted to the noise too. With n samples, this much over sqrt(n).
  */
 static const double IMAGINED_GAIN = 0.5;

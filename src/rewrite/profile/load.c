@@ -5,7 +5,7 @@
 #include "base/mapping.h"
 #include "elf/note.h"
 #include "rewrite/profile/counts_file.h"
-#include "rewrite/profile/copy_map.h"
+#include "rewrite/profile/translate.h"
 
 enum {
 	MOST_NAMED_FILES = 4096
@@ -42,7 +42,7 @@ static bool load_through(struct profile *profile, struct span text, const struct
 
 	symbols_load(&file->symbols, &file->image);
 	if (!profile_read(&taken, text, &(struct profile_subject){&file->image, &file->symbols, name}, error) ||
-	    !copy_map_translate(&foreign, &taken, &file->binary, error))
+	    !translate_profile(&foreign, &taken, &file->binary, error))
 		return false;
 	shapes_find(&shapes, request->binary, UINT64_MAX);
 	carry_over(profile, &foreign, request->binary, &shapes);

@@ -1,7 +1,6 @@
 tool_sources += files(
   'aggregated.c',
   'carry.c',
-  'copy_map.c',
   'counts_file.c',
   'fdata.c',
   'load.c',
@@ -9,4 +8,5 @@ tool_sources += files(
   'profile.c',
   'reader.c',
   'shapes.c',
+  'translate.c',
 )

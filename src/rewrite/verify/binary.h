@@ -3,12 +3,11 @@
 
 #include "cfi/encode/handlers.h"
 #include "cfi/encode/timeline.h"
-#include "elf/image.h"
+#include "elf/copy_map.h"
 #include "isa/machine.h"
 #include "isa/matcher.h"
 
 /* The sections that hold added code and exception tables. */
-#define LAYOUT_CODE_SECTION ".text.elfvet"
 #define LAYOUT_TABLES_SECTION ".rodata.elfvet"
 #define COUNTING_CODE_SECTION ".text.counting"
 #define REPAIR_CODE_SECTION ".text.repair"

@@ -37,7 +37,8 @@ static uint64_t skip_copied(const struct object *object, uint64_t address)
 {
 	const struct address_range *block = sorted_floor(SORTED(&object->copied), address);
 
-	return block && address < block->end ? address + code_outline(&object->code, address).length : address;
+	return block && address < block->end ? address + code_outline(&object->code, address).length
+					     : address;
 }
 
 uint64_t diversion_skip(const struct object *object, struct address_range range)

@@ -12,7 +12,9 @@ bool tracer_may_own(const struct tracer *tracer, uint64_t address)
 
 	if (map_find(&tracer->entered, extent.limit))
 		return true;
-	return covering && (covering == tracer->extent.covering || covering->claims_part);
+	return covering &&
+	       (covering == tracer->extent.covering || covering->claims_part ||
+		(tracer->extent.covering && covering->address == tracer->extent.covering->copy_of));
 }
 
 uint64_t tracer_leftover_after(const struct tracer *tracer, uint64_t end)

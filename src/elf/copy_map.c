@@ -15,7 +15,8 @@ void copy_map_encode(struct buffer *section, const struct copy_map *map)
 		buffer_integer(section, 4, block->copy - map->code);
 		buffer_integer(section, 4, block->probe ? block->probe - map->code : NO_PROBE);
 		buffer_integer(section, 4, map->code - block->start);
-		buffer_integer(section, 4, (block->last - block->start) | (block->is_inverted ? IS_INVERTED : 0));
+		buffer_integer(section, 4,
+			       (block->last - block->start) | (block->is_inverted ? IS_INVERTED : 0));
 	}
 }
 
@@ -26,8 +27,8 @@ static struct copied_block read_block(struct cursor *cursor, uint64_t code)
 	uint64_t start = code - cursor_u32(cursor);
 	uint32_t last = cursor_u32(cursor);
 
-	return (struct copied_block){start, start + (last & ~IS_INVERTED), copy, probe == NO_PROBE ? 0 : code + probe,
-				     last & IS_INVERTED};
+	return (struct copied_block){start, start + (last & ~IS_INVERTED), copy,
+				     probe == NO_PROBE ? 0 : code + probe, last & IS_INVERTED};
 }
 
 bool copy_map_load(struct copy_map *map, const struct image *image)

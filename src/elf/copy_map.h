@@ -25,8 +25,9 @@ struct copied_block {
 
 struct copy_map {
 	uint64_t code; /* the address of the new code */
+	/* In the order of their copies. */
 	VECTOR(struct copied_function) functions;
-	VECTOR(struct copied_block) blocks; /* in the order of their copies */
+	VECTOR(struct copied_block) blocks;
 };
 
 void copy_map_encode(struct buffer *section, const struct copy_map *map);

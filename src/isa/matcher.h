@@ -7,7 +7,14 @@
 #include "base/util.h"
 #include "isa/recognizer.h"
 
+/* Sets of the machine's flags. */
+struct flag_use {
+	uint32_t read;
+	uint32_t overwritten; /* whatever the operands are */
+};
+
 struct matcher {
+	uint32_t all_flags;
 	uint8_t patch_size;      /* of the jump that leads from old code to a copy */
 	uint32_t rseq_signature; /* the four bytes before the abort handler of a restartable sequence */
 
@@ -15,6 +22,8 @@ struct matcher {
 	bool (*is_plain_branch)(struct span bytes);
 	/* What a conditional branch and another instruction test, whatever their targets. */
 	enum test_relation (*compare_tests)(struct span branch, struct span other);
+	/* For an instruction that reads or writes flags. NULL if it always uses all of them. */
+	struct flag_use (*flag_use)(struct span bytes);
 	/* Whether `other` is the same direct call, whatever its target. */
 	bool (*is_same_call)(struct span call, struct span other);
 	/*

@@ -23,6 +23,17 @@ static void find_copied_blocks(struct object *object)
 	vector_for_each (block, &map.blocks)
 		vector_push(&object->copied, (struct address_range){block->start, block->last + 1});
 	sorted_sort(SORTED(&object->copied));
+
+	/* The copies are the last unwind entries. */
+	const struct cfi_fde *fdes = object->unwind.fdes.items;
+	size_t next = sorted_count_below(SORTED(&object->unwind.fdes), map.code);
+
+	for (size_t i = 0; i < map.functions.count && next < object->unwind.fdes.count; i++) {
+		struct start *start = (struct start *)object_start_at(object, fdes[next++].start);
+
+		if (start)
+			start->copy_of = map.functions.items[i].start;
+	}
 }
 
 void object_load(struct object *object, const struct image *image, const struct machine *machine)

@@ -14,6 +14,7 @@ struct start {
 	uint64_t address;
 	uint64_t end; /* 0 when nothing gives the size */
 	const struct cfi_fde *fde;
+	uint64_t copy_of; /* the start of the function that `optimize` has copied here, or 0 */
 	const char *name; /* only from a runtime table; symbols have the others */
 	evidence_set evidence;
 	bool claims_part; /* by its name or first unwind row it runs in another's frame: a cold part, a veneer
@@ -62,7 +63,8 @@ struct object {
 	VECTOR(struct stored_address) stored;      /* by target */
 	VECTOR(struct address_range) data;         /* within the code, as symbols mark it; by address */
 	VECTOR(struct patched_jump) patched_jumps; /* by site */
-	/* From the start of each block that `optimize` has copied to just past the start of its last instruction. */
+	/* From the start of each block that `optimize` has copied to just past the start of its last
+	 * instruction. */
 	VECTOR(struct address_range) copied;
 
 	uint64_t entry_point;

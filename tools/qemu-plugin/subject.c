@@ -75,7 +75,8 @@ const char *subject_path_if_optimized(void)
 	if (elf_getshdrstrndx(elf, &names) != 0 || strchr(real_path, '\n'))
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+		const char *name =
+			gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
 
 		if (name && strcmp(name, ".map.elfvet") == 0)
 			return real_path;

@@ -15,7 +15,8 @@ static enum exit_code rewrite(const struct invocation *invocation, const struct 
 	struct output output = {.stream = stdout};
 	struct error error;
 
-	if (!instrument(request, basename(real_path ? real_path : file->path), &result, &report.summary, &error))
+	if (!instrument(request, basename(real_path ? real_path : file->path), &result, &report.summary,
+			&error))
 		return cli_fail("%s: %s", file->path, error.message);
 	if (!output_write_file(invocation, path, file->mapping.mode, buffer_span(&result)))
 		return EXIT_TROUBLE;
@@ -45,7 +46,8 @@ static enum exit_code run(const struct invocation *invocation)
 		return cli_fail("%s: %s", file.path, error.message);
 	if (skipped_functions_read(&skipped, invocation, &binary, &symbols, true))
 		code = rewrite(invocation, &file,
-			       &(struct optimize_request){&binary, &symbols, NULL, skipped.list.items, skipped.list.count});
+			       &(struct optimize_request){&binary, &symbols, NULL, skipped.list.items,
+							  skipped.list.count});
 	vector_deinit(&skipped.list);
 	return code;
 }
@@ -54,7 +56,8 @@ const struct command command_instrument = {
 	.name = "instrument",
 	.operands = "FILE -o OUT",
 	.summary = "make a build of a program or library that records its own profile",
-	.details = "OUT adds its counts to the file that ELFVET_PROFILE names. Give that file to optimize, with FILE.",
+	.details = "OUT adds its counts to the file that ELFVET_PROFILE names. Give that file to optimize, "
+		   "with FILE.",
 	.min_operands = 1,
 	.max_operands = 1,
 	.options = (const struct option_spec *const[]){&option_output_file, &option_skip, NULL},

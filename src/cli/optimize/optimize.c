@@ -101,6 +101,9 @@ const struct command command_optimize = {
 	.details = "The result is always verified, and is not written if that fails.",
 	.min_operands = 1,
 	.max_operands = 1,
-	.options = (const struct option_spec *const[]){&option_profile, &option_output_file, &option_profiled_as, &option_profiled_file, &option_skip, &option_debug_folder, &option_debug_output, &option_embed_debug, NULL},
+	.options =
+		(const struct option_spec *const[]){&option_profile, &option_output_file, &option_profiled_as,
+						    &option_profiled_file, &option_skip, &option_debug_folder,
+						    &option_debug_output, &option_embed_debug, NULL},
 	.run = run,
 };

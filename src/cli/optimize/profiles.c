@@ -42,7 +42,8 @@ bool profiles_read(struct profile *profile, const struct invocation *invocation,
 	AUTO_FREE char *real_path = path_resolve(invocation->operands[0]);
 	AUTO_FREE const char **files = memory_zeroed(invocation->options.count, sizeof *files);
 	const char *path = real_path ? real_path : invocation->operands[0];
-	struct profile_request request = {binary, symbols, basename(given_name ? given_name : path), files, 0};
+	struct profile_request request = {binary, symbols, basename(given_name ? given_name : path), files,
+					  0};
 
 	vector_for_each (option, &invocation->options)
 		if (option->spec == &option_profiled_file)

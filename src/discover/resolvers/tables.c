@@ -43,11 +43,14 @@ static bool is_inner_address(const struct tracer *tracer, uint64_t target)
 	       (tracer->extent.covering || !address_set_has(&tracer->program->entries, target));
 }
 
-/* Clang points the cases that cannot happen at the end of the function. */
+/* Clang points the cases that cannot happen at the end of the function. A copy's table keeps that address. */
 static bool is_unreachable_case(const struct tracer *tracer, uint64_t target)
 {
-	return tracer->extent.covering && target == tracer->extent.covering->end &&
-	       !tracer_may_own(tracer, target);
+	const struct start *function = tracer->extent.covering;
+
+	if (function && function->copy_of)
+		function = object_start_at(tracer->object, function->copy_of);
+	return function && target == function->end && !tracer_may_own(tracer, target);
 }
 
 /* A jump to a row that traps ends the program, whatever else is true of it. */

@@ -84,7 +84,8 @@ static void load_entry(struct buffer *code, const struct insn *load, unsigned en
 	uint32_t shift = __builtin_ctz(entry_size);
 	uint32_t within_page = offset % (1 << IMMEDIATE_BITS);
 
-	put(code, add_index | (uint32_t)memory->index << 16 | shift << 10 | (uint32_t)memory->base << 5 | entry);
+	put(code,
+	    add_index | (uint32_t)memory->index << 16 | shift << 10 | (uint32_t)memory->base << 5 | entry);
 	for (int64_t pages = offset >> IMMEDIATE_BITS; pages > 0; pages -= LARGEST_IMMEDIATE)
 		put(code, 0x91400000 | MIN(pages, LARGEST_IMMEDIATE) << 10 | entry << 5 | entry);
 	if (within_page % entry_size) {
@@ -92,7 +93,8 @@ static void load_entry(struct buffer *code, const struct insn *load, unsigned en
 		within_page = 0;
 	}
 	/* ldrsw or ldr */
-	put(code, (entry_size == 4 ? 0xb9800000 : 0xf9400000) | within_page >> shift << 10 | entry << 5 | entry);
+	put(code,
+	    (entry_size == 4 ? 0xb9800000 : 0xf9400000) | within_page >> shift << 10 | entry << 5 | entry);
 }
 
 static void add(struct buffer *code, unsigned sum, unsigned left, unsigned right)

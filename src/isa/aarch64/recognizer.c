@@ -100,6 +100,7 @@ static bool is_same_call(struct span call, struct span other)
 }
 
 const struct matcher aarch64_matcher = {
+	.all_flags = 0xf,
 	.patch_size = WORD_SIZE,
 	.rseq_signature = 0xd428bc00,
 	.is_plain_branch = is_plain_branch,

@@ -19,7 +19,8 @@ static bool read_instruction(struct span bytes, ZydisDecodedInstruction *instruc
 /* The two hints of a branch's direction, and bnd. AMD and Intel differ on an operand size prefix. */
 static struct span without_hint(struct span bytes)
 {
-	bool has_hint = bytes.size > 1 && (bytes.data[0] == 0x2e || bytes.data[0] == 0x3e || bytes.data[0] == 0xf2);
+	bool has_hint =
+		bytes.size > 1 && (bytes.data[0] == 0x2e || bytes.data[0] == 0x3e || bytes.data[0] == 0xf2);
 
 	return span_slice(bytes, has_hint, bytes.size - has_hint);
 }
@@ -47,6 +48,28 @@ static enum test_relation compare_tests(struct span branch, struct span other)
 	return test_of(branch) == test_of(other) ? TESTS_AGREE : TESTS_ARE_OPPOSITE;
 }
 
+/* A shift by %cl and a repeated comparison leave the flags alone when their count is 0. */
+static bool has_run_time_count(const ZydisDecodedInstruction *instruction)
+{
+	if (instruction->opcode_map == ZYDIS_OPCODE_MAP_0F)
+		return instruction->opcode == 0xa5 || instruction->opcode == 0xad;
+	return instruction->opcode == 0xd2 || instruction->opcode == 0xd3 ||
+	       instruction->meta.category == ZYDIS_CATEGORY_STRINGOP;
+}
+
+static struct flag_use flag_use(struct span bytes)
+{
+	ZydisDecodedInstruction instruction;
+
+	if (!read_instruction(bytes, &instruction))
+		return (struct flag_use){STATUS_FLAGS, 0};
+
+	const ZydisAccessedFlags *flags = instruction.cpu_flags;
+	uint32_t written = flags->modified | flags->set_0 | flags->set_1 | flags->undefined;
+
+	return (struct flag_use){flags->tested, has_run_time_count(&instruction) ? 0 : written};
+}
+
 static bool is_same_call(struct span call, struct span other)
 {
 	return call.size == other.size && memcmp(call.data, other.data, call.size - NEAR_DISTANCE_SIZE) == 0;
@@ -69,10 +92,12 @@ static bool is_moved_operand(struct span old, struct span new, uint64_t distance
 }
 
 const struct matcher x86_64_matcher = {
+	.all_flags = STATUS_FLAGS,
 	.patch_size = 1 + NEAR_DISTANCE_SIZE,
 	.rseq_signature = 0x53053053,
 	.is_plain_branch = is_plain_branch,
 	.compare_tests = compare_tests,
+	.flag_use = flag_use,
 	.is_same_call = is_same_call,
 	.is_moved_operand = is_moved_operand,
 };

@@ -32,7 +32,8 @@ static const uint8_t startup[] = {
 #include "isa/x86_64/counting_startup.inc"
 };
 
-#define PUT(code, ...) buffer_append(code, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+#define PUT(code, ...)                                                                                       \
+	buffer_append(code, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
 /* The condition's number, or -1 for jrcxz, loop and xbegin. Any prefix of a jcc is only a hint. */
 static int condition_of(struct span branch)
@@ -148,7 +149,8 @@ static void put_indexed(struct buffer *code, unsigned rex, uint8_t opcode, unsig
 	rex |= reg >> 3 << 2 | index >> 3 << 1 | base >> 3;
 	if (rex != REX)
 		PUT(code, rex);
-	PUT(code, opcode, mode << 6 | (reg & 7) << 3 | WITH_SIB, memory.shift << 6 | (index & 7) << 3 | (base & 7));
+	PUT(code, opcode, mode << 6 | (reg & 7) << 3 | WITH_SIB,
+	    memory.shift << 6 | (index & 7) << 3 | (base & 7));
 	buffer_integer(code, is_small ? 1 : 4, memory.offset);
 }
 
@@ -178,7 +180,8 @@ static void load_entry(struct buffer *code, const struct insn *load, unsigned en
 /* lea (%left,%right), %sum */
 static void add(struct buffer *code, unsigned sum, unsigned left, unsigned right)
 {
-	put_indexed(code, REX_WIDE, 0x8d, number_of(sum), (struct memory_access){.base = left, .index = right});
+	put_indexed(code, REX_WIDE, 0x8d, number_of(sum),
+		    (struct memory_access){.base = left, .index = right});
 }
 
 /* lock incq counter(%rip) */

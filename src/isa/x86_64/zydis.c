@@ -9,10 +9,6 @@ struct decoded {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-#define STATUS_FLAGS                                                                                         \
-	(ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |      \
-	 ZYDIS_CPUFLAG_OF)
-
 /* Entries are one more than the register's number, so that the others can be left zero. */
 #define PART(name, reg) [ZYDIS_REGISTER_##name] = ((reg) + 1)
 #define LEGACY(byte, word)                                                                                   \

@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-void instrument_report_text(FILE *stream, const struct palette *palette, const struct instrument_report *report)
+void instrument_report_text(FILE *stream, const struct palette *palette,
+			    const struct instrument_report *report)
 {
 	const struct instrument_summary *summary = &report->summary;
 	const char *heading = "  not counted, since optimize leaves them alone:\n";
@@ -14,12 +15,13 @@ void instrument_report_text(FILE *stream, const struct palette *palette, const s
 	text_write(stream, report->output_path);
 	fprintf(stream, "%s: counts %zu function%s with %zu counter%s\n", palette->reset, summary->functions,
 		plural(summary->functions), summary->counters, plural(summary->counters));
-	fprintf(stream, "  size: %" PRIu64 " to %" PRIu64 " bytes\n", report->input_size, report->output_size);
+	fprintf(stream, "  size: %" PRIu64 " to %" PRIu64 " bytes\n", report->input_size,
+		report->output_size);
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
 		if (!summary->left_alone[reason])
 			continue;
-		fprintf(stream, "%s    %6zu  %s [%s]\n", heading, summary->left_alone[reason], reason_text(reason),
-			reason_name(reason));
+		fprintf(stream, "%s    %6zu  %s [%s]\n", heading, summary->left_alone[reason],
+			reason_text(reason), reason_name(reason));
 		heading = "";
 	}
 	fputs("  Run it with ELFVET_PROFILE set to the absolute path of a file for the counts.\n", stream);
@@ -41,8 +43,9 @@ void instrument_report_json(FILE *stream, const struct instrument_report *report
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++)
 		if (summary->left_alone[reason])
 			json_stream_value(&json, NULL,
-					  json_pack("{ss ss sI}", "reason", reason_name(reason), "message", reason_text(reason),
-						    "functions", (json_int_t)summary->left_alone[reason]));
+					  json_pack("{ss ss sI}", "reason", reason_name(reason), "message",
+						    reason_text(reason), "functions",
+						    (json_int_t)summary->left_alone[reason]));
 	json_stream_close(&json);
 	json_stream_end(&json);
 }

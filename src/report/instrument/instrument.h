@@ -12,5 +12,6 @@ struct instrument_report {
 	struct instrument_summary summary;
 };
 
-void instrument_report_text(FILE *stream, const struct palette *palette, const struct instrument_report *report);
+void instrument_report_text(FILE *stream, const struct palette *palette,
+			    const struct instrument_report *report);
 void instrument_report_json(FILE *stream, const struct instrument_report *report);

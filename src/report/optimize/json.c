@@ -81,7 +81,9 @@ void optimize_report_json(FILE *stream, const struct optimize_report *report)
 	json_stream_value(&json, "profile",
 			  json_pack("{ss sf sf sf sf sf}", "format", report->profile->format, "weight",
 				    report->profile->weight, "weight_in_file", summary->weight_in_file,
-				    "weight_moved", summary->weight_moved, "weight_of_older_builds", report->profile->weight_of_older_builds, "weight_carried_over", report->profile->weight_carried_over));
+				    "weight_moved", summary->weight_moved, "weight_of_older_builds",
+				    report->profile->weight_of_older_builds, "weight_carried_over",
+				    report->profile->weight_carried_over));
 	json_stream_value(&json, "functions_moved", json_size(summary->moved.count));
 	json_stream_value(&json, "blocks_moved", json_size(summary->blocks));
 	json_stream_value(&json, "bytes_moved", json_size(summary->code_bytes));

@@ -140,8 +140,10 @@ void optimize_report_text(FILE *stream, const struct palette *palette, const str
 		percent(summary->weight_in_file, report->profile->weight),
 		percent(summary->weight_moved, summary->weight_in_file), report->profile->format);
 	if (report->profile->weight_of_older_builds > 0)
-		fprintf(stream, "  carried over: %.1f%% of an older build's profile is in unchanged functions\n",
-			percent(report->profile->weight_carried_over, report->profile->weight_of_older_builds));
+		fprintf(stream,
+			"  carried over: %.1f%% of an older build's profile is in unchanged functions\n",
+			percent(report->profile->weight_carried_over,
+				report->profile->weight_of_older_builds));
 	fprintf(stream, "  size: %" PRIu64 " to %" PRIu64 " bytes\n", report->input_size,
 		report->output_size);
 	write_debug_data(stream, report);

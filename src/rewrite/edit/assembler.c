@@ -43,7 +43,8 @@ static void note_origin(struct assembler *assembler, uint64_t start, const struc
 	note_excerpt(assembler, (struct excerpt){start, edit->origin, size, is_parallel, 0});
 }
 
-static void encode_transfer(const struct mover *mover, struct buffer *code, const struct edit *edit, uint64_t target)
+static void encode_transfer(const struct mover *mover, struct buffer *code, const struct edit *edit,
+			    uint64_t target)
 {
 	if (edit->kind == EDIT_CALL)
 		mover->call(code, edit->address, edit->bytes, target);
@@ -100,11 +101,12 @@ static void write_counter(struct assembler *assembler, const struct edit *edit)
 {
 	struct counter_part parts[MOST_COUNTER_PARTS];
 	uint64_t address = edit->address;
-	size_t count = assembler->mover->count(&assembler->code, address, edit->target, edit->keeps_flags, parts);
+	size_t count =
+		assembler->mover->count(&assembler->code, address, edit->target, edit->keeps_flags, parts);
 
 	for (size_t i = 0; i < count; address += parts[i++].size)
-		note_excerpt(assembler,
-			     (struct excerpt){address, edit->origin, parts[i].size, false, parts[i].stack_use});
+		note_excerpt(assembler, (struct excerpt){address, edit->origin, parts[i].size, false,
+							 parts[i].stack_use});
 }
 
 /* Instructions that were neighbours before stay so. */
@@ -147,7 +149,8 @@ static void write_edit(struct assembler *assembler, struct edit *edit)
 	note_origin(assembler, edit->address, edit);
 }
 
-/* Forward branches get the addresses of the round before. Sizes depend only on forms, and on what precedes. */
+/* Forward branches get the addresses of the round before. Sizes depend only on forms, and on what precedes.
+ */
 static void write_function(struct assembler *assembler, size_t late_before)
 {
 	struct function_copy *copy = vector_last(&assembler->copies.functions);
@@ -214,8 +217,8 @@ void assembler_finish(struct assembler *assembler, uint64_t (*copy_of)(const voi
 	vector_for_each (edit, &assembler->late) {
 		instruction.bytes.count = 0;
 		encode_transfer(assembler->mover, &instruction, edit, copy_of(context, edit->target));
-		memcpy(assembler->code.bytes.items + (edit->address - assembler->address), instruction.bytes.items,
-		       instruction.bytes.count);
+		memcpy(assembler->code.bytes.items + (edit->address - assembler->address),
+		       instruction.bytes.items, instruction.bytes.count);
 	}
 }
 

@@ -30,9 +30,12 @@ static const struct marker section_markers[] = {
 };
 
 static const struct marker symbol_markers[] = {
-	{"BORINGSSL_bcm_text_start", CHECKSUM}, {"BORINGSSL_integrity_test", CHECKSUM},
-	{"FIPS_text_start", CHECKSUM},          {"caml_frametable", MAPS_ADDRESSES},
-	{"caml_start_program", MAPS_ADDRESSES}, {"mono_aot_file_info", MAPS_ADDRESSES},
+	{"BORINGSSL_bcm_text_start", CHECKSUM},
+	{"BORINGSSL_integrity_test", CHECKSUM},
+	{"FIPS_text_start", CHECKSUM},
+	{"caml_frametable", MAPS_ADDRESSES},
+	{"caml_start_program", MAPS_ADDRESSES},
+	{"mono_aot_file_info", MAPS_ADDRESSES},
 	{"__morestack", "its split stacks return past their calls"},
 };
 

@@ -18,14 +18,17 @@ static bool needs_flags(const struct counting *counting, const struct hot_functi
 
 	if (map_find(&counters->returning_flags, function->start))
 		needs |= FATE_RETURNED;
-	return counters->plan->mover->counting_changes_flags && (fate_of_flags(counters->plan->binary, place) & needs);
+	return counters->plan->mover->counting_changes_flags &&
+	       (fate_of_flags(counters->plan->binary, place) & needs);
 }
 
 /* As late as can be, so that what a patch or an unknown entrance leads to is counted too. */
 static uint64_t place_in(const struct counting *counting, const struct hot_function *function,
 			 const struct hot_block *block)
 {
-	uint64_t latest = block->flow == FLOW_NEXT ? block->end : block->table ? block->choice->load : block->last;
+	uint64_t latest = block->flow == FLOW_NEXT ? block->end
+			  : block->table           ? block->choice->load
+						   : block->last;
 	uint64_t place = block->is_patched ? block->patch : block->after_pads;
 	struct insn insn;
 
@@ -33,7 +36,8 @@ static uint64_t place_in(const struct counting *counting, const struct hot_funct
 		return 0;
 	if (!needs_flags(counting, function, latest))
 		return latest;
-	for (unsigned tried = 0; tried < MOST_PLACES_TRIED && place < latest; tried++, place = insn_end(&insn)) {
+	for (unsigned tried = 0; tried < MOST_PLACES_TRIED && place < latest;
+	     tried++, place = insn_end(&insn)) {
 		if (!needs_flags(counting, function, place))
 			return place;
 		binary_decode(counters_of(counting)->plan->binary, place, &insn);
@@ -64,7 +68,8 @@ void counters_init(struct counters *counters, const struct plan *plan, const cha
 static void choose_counted_blocks(const struct plan *plan, const struct hot_function *function)
 {
 	vector_for_each (block, &function->blocks) {
-		struct hot_block *target = flow_is_direct(block->flow) ? plan_block_starting_at(plan, block->target) : NULL;
+		struct hot_block *target =
+			flow_is_direct(block->flow) ? plan_block_starting_at(plan, block->target) : NULL;
 		bool is_followed = block->is_copied && block->target_block != NO_BLOCK &&
 				   (block->flow == FLOW_BRANCH || block->target > block->start);
 
@@ -94,7 +99,8 @@ static void find_flag_readers(struct counters *counters, const struct hot_functi
 	const struct plan *plan = counters->plan;
 
 	vector_for_each (block, &caller->blocks) {
-		const struct hot_function *callee = block->flow == FLOW_CALL ? plan_function_at(plan, block->target) : NULL;
+		const struct hot_function *callee =
+			block->flow == FLOW_CALL ? plan_function_at(plan, block->target) : NULL;
 
 		if (callee && (fate_of_flags(plan->binary, block->end) & FATE_READ))
 			map_insert(&counters->returning_flags, callee->start);

@@ -71,7 +71,8 @@ static uint64_t append_description(struct appender *copy, const struct counted_m
 	return address;
 }
 
-static bool write_copy(struct plan *plan, struct counters *counters, struct appender *copy, struct error *error)
+static bool write_copy(struct plan *plan, struct counters *counters, struct appender *copy,
+		       struct error *error)
 {
 	CLEANUP(buffer_deinit) struct buffer code = {0};
 	struct startup startup;
@@ -83,7 +84,8 @@ static bool write_copy(struct plan *plan, struct counters *counters, struct appe
 	if (!startup_write(&code, plan->binary->image, &startup, error))
 		return false;
 	buffer_append(&code, plan->assembler.code.bytes.items, plan->assembler.code.bytes.count);
-	if (!plan_write(plan, copy, COUNTING_CODE_SECTION, buffer_span(&code), error) || !append_finish(copy, error))
+	if (!plan_write(plan, copy, COUNTING_CODE_SECTION, buffer_span(&code), error) ||
+	    !append_finish(copy, error))
 		return false;
 	startup_install(copy, &startup);
 	return true;
@@ -100,7 +102,8 @@ bool instrument(const struct optimize_request *request, const char *name, struct
 
 	*summary = (struct instrument_summary){0};
 	unprofiled.profile = &no_counts;
-	if (!startup_check(request->binary->image, error) || !append_begin(&copy, request->binary->image, error))
+	if (!startup_check(request->binary->image, error) ||
+	    !append_begin(&copy, request->binary->image, error))
 		return false;
 	plan_init(&plan, &unprofiled, &copy);
 	counters_init(&counters, &plan, name);

@@ -57,9 +57,12 @@ static bool needs_musl(const struct image *image)
 bool startup_check(const struct image *image, struct error *error)
 {
 	if (!is_library(image))
-		return image->header.e_entry || error_set(error, "cannot be instrumented: it has no entry point");
+		return image->header.e_entry ||
+		       error_set(error, "cannot be instrumented: it has no entry point");
 	if (needs_musl(image))
-		return error_set(error, "cannot be instrumented: only glibc shows a library the environment as it starts");
+		return error_set(
+			error,
+			"cannot be instrumented: only glibc shows a library the environment as it starts");
 	return entry_for_init(image) ||
 	       error_set(error, "cannot be instrumented: its dynamic section has no room for DT_INIT");
 }
@@ -69,7 +72,8 @@ size_t startup_size(const struct mover *mover)
 	return align_up(mover->counting_startup.size, ROOM_FOR_JUMP) + ROOM_FOR_JUMP;
 }
 
-bool startup_write(struct buffer *code, const struct image *image, const struct startup *startup, struct error *error)
+bool startup_write(struct buffer *code, const struct image *image, const struct startup *startup,
+		   struct error *error)
 {
 	const struct mover *mover = image_abi(image)->mover;
 	uint64_t jump = startup->address + mover->counting_startup.size;
@@ -78,7 +82,9 @@ bool startup_write(struct buffer *code, const struct image *image, const struct 
 	if (!old)
 		old = startup->address + JUST_RETURN;
 	if (!mover->reaches(jump, (struct branch){0}, old))
-		return error_set(error, "cannot be instrumented: its start is out of a jump's reach from the new segment");
+		return error_set(
+			error,
+			"cannot be instrumented: its start is out of a jump's reach from the new segment");
 	buffer_append(code, mover->counting_startup.data, mover->counting_startup.size);
 	buffer_patch(code, TO_DESCRIPTION, sizeof(uint64_t), startup->description - startup->address);
 	buffer_patch(code, TO_COUNTERS, sizeof(uint64_t), startup->counters - startup->address);
@@ -92,7 +98,8 @@ void startup_install(struct appender *copy, const struct startup *startup)
 	const struct image *image = copy->image;
 
 	if (!is_library(image)) {
-		buffer_patch(&copy->file, offsetof(Elf64_Ehdr, e_entry), sizeof(Elf64_Addr), startup->address + PROGRAM_ENTRY);
+		buffer_patch(&copy->file, offsetof(Elf64_Ehdr, e_entry), sizeof(Elf64_Addr),
+			     startup->address + PROGRAM_ENTRY);
 		return;
 	}
 
@@ -100,5 +107,6 @@ void startup_install(struct appender *copy, const struct startup *startup)
 			 (entry_for_init(image) - image->dynamic.items) * sizeof(Elf64_Dyn);
 
 	buffer_patch(&copy->file, entry + offsetof(Elf64_Dyn, d_tag), sizeof(Elf64_Sxword), DT_INIT);
-	buffer_patch(&copy->file, entry + offsetof(Elf64_Dyn, d_un), sizeof(Elf64_Addr), startup->address + LIBRARY_ENTRY);
+	buffer_patch(&copy->file, entry + offsetof(Elf64_Dyn, d_un), sizeof(Elf64_Addr),
+		     startup->address + LIBRARY_ENTRY);
 }

@@ -58,7 +58,8 @@ static void mark_cases(const struct splitter *splitter, const struct function_sw
 {
 	for (size_t i = 0; i < found->target_count; i++)
 		mark(splitter, found->targets[i], MARK_PROVEN);
-	for (const struct table_switch *choice = found->switches; choice < found->switches + found->count; choice++)
+	for (const struct table_switch *choice = found->switches; choice < found->switches + found->count;
+	     choice++)
 		for (uint32_t i = 0; i < choice->case_count; i++)
 			if (choice->cases[i].may_move)
 				mark(splitter, choice->cases[i].target, MARK_CASE);
@@ -77,7 +78,8 @@ static void mark_from_profile(const struct splitter *splitter)
 
 		enum insn_flow flow = plan_flow_at(splitter->plan, arrival->to);
 
-		if (flow == FLOW_INDIRECT_JUMP || (flow != FLOW_RETURN && !hot_function_holds(function, arrival->to)))
+		if (flow == FLOW_INDIRECT_JUMP ||
+		    (flow != FLOW_RETURN && !hot_function_holds(function, arrival->to)))
 			mark(splitter, arrival->from, MARK_OPEN);
 	}
 }
@@ -87,7 +89,8 @@ static void mark_after_padding(const struct splitter *splitter)
 {
 	bool in_padding = false;
 
-	for (const struct insn *insn = splitter->insns + 1; insn < splitter->insns + splitter->count; insn++) {
+	for (const struct insn *insn = splitter->insns + 1; insn < splitter->insns + splitter->count;
+	     insn++) {
 		enum insn_flow before = insn[-1].flow;
 		uint8_t *marks = marks_at(splitter, insn);
 		bool is_nop = insn->op == OP_NOP;
@@ -135,7 +138,7 @@ static void add_block(const struct splitter *splitter, const struct insn *first,
 static bool never_returns(const struct hot_block *block, const struct cfi_timeline *timeline)
 {
 	return flow_is_call(block->flow) && !cfi_kept_row_equal(cfi_timeline_at(timeline, block->last),
-								 cfi_timeline_at(timeline, block->end));
+								cfi_timeline_at(timeline, block->end));
 }
 
 static void link_blocks(struct hot_function *function, const struct function_switches *found,
@@ -143,10 +146,12 @@ static void link_blocks(struct hot_function *function, const struct function_swi
 {
 	vector_for_each (block, &function->blocks) {
 		if (hot_block_branches(block) && hot_function_holds(function, block->target))
-			block->target_block = hot_function_block_at(function, block->target) - function->blocks.items;
+			block->target_block =
+				hot_function_block_at(function, block->target) - function->blocks.items;
 		block->is_dead_end = never_returns(block, &unwinding->timeline);
 	}
-	for (const struct table_switch *choice = found->switches; choice < found->switches + found->count; choice++) {
+	for (const struct table_switch *choice = found->switches; choice < found->switches + found->count;
+	     choice++) {
 		struct hot_block *block = hot_function_block_at(function, choice->load);
 
 		if (block->last == choice->jump)

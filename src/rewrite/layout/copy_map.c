@@ -9,7 +9,9 @@ static void add_function(struct copy_map *map, const struct plan *plan, const st
 	vector_for_each (index, &function->order) {
 		const struct hot_block *block = &function->blocks.items[*index];
 
-		vector_push(&map->blocks, (struct copied_block){block->start, block->last, block->copy_address, block->last_copy, block->is_inverted});
+		vector_push(&map->blocks,
+			    (struct copied_block){block->start, block->last, block->copy_address,
+						  block->last_copy, block->is_inverted});
 	}
 }
 

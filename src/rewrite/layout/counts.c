@@ -13,7 +13,8 @@ struct tally {
 
 static bool is_return(const struct plan *plan, uint64_t from, uint64_t to)
 {
-	return to != PROFILE_OUTSIDE && (from == PROFILE_OUTSIDE || plan_flow_at(plan, from) == FLOW_RETURN) &&
+	return to != PROFILE_OUTSIDE &&
+	       (from == PROFILE_OUTSIDE || plan_flow_at(plan, from) == FLOW_RETURN) &&
 	       binary_follows_call(plan->binary, to);
 }
 

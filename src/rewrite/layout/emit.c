@@ -30,7 +30,8 @@ static void put(struct emitter *emitter, struct edit edit)
 
 static void put_jump(struct emitter *emitter, uint64_t origin, uint64_t target)
 {
-	put(emitter, (struct edit){.kind = EDIT_BRANCH, .origin = origin, .target = target, .ends_path = true});
+	put(emitter,
+	    (struct edit){.kind = EDIT_BRANCH, .origin = origin, .target = target, .ends_path = true});
 }
 
 /* Inserts what the mover has written to the scratch buffer. */
@@ -40,12 +41,13 @@ static void put_scratch(struct emitter *emitter, uint64_t origin, bool ends_path
 
 	bytes.data = arena_copy(&emitter->inserted, bytes.data, bytes.size, 1);
 	emitter->scratch.bytes.count = 0;
-	put(emitter, (struct edit){.kind = EDIT_INSERT, .origin = origin, .bytes = bytes, .ends_path = ends_path});
+	put(emitter,
+	    (struct edit){.kind = EDIT_INSERT, .origin = origin, .bytes = bytes, .ends_path = ends_path});
 }
 
 /* `place` is the old instruction before which the counter runs. */
-static void put_counter(struct emitter *emitter, const struct hot_block *block, bool is_taken, uint64_t origin,
-			uint64_t place)
+static void put_counter(struct emitter *emitter, const struct hot_block *block, bool is_taken,
+			uint64_t origin, uint64_t place)
 {
 	const struct counting *counting = emitter->plan->counting;
 
@@ -68,7 +70,8 @@ static void put_lookup(struct emitter *emitter, const struct hot_block *block, c
 				   .origin = load->address,
 				   .target = load->address,
 				   .bytes = mover->test_above_or_equal});
-	mover->load_entry(&emitter->scratch, load, switch_entry_size(choice), (int64_t)(block->table - choice->base));
+	mover->load_entry(&emitter->scratch, load, switch_entry_size(choice),
+			  (int64_t)(block->table - choice->base));
 	if (choice->form == SWITCH_POINTERS)
 		mover->add(&emitter->scratch, load->dst, choice->anchor_register, load->dst);
 	put_scratch(emitter, load->address, load->address == choice->jump);
@@ -93,7 +96,8 @@ static void put_instruction(struct emitter *emitter, const struct hot_block *blo
 	if (choice && insn->address == choice->load) {
 		put_lookup(emitter, block, insn);
 	} else if (choice && insn->address == choice->sum) {
-		emitter->plan->mover->add(&emitter->scratch, insn->dst, choice->anchor_register, choice->entry_register);
+		emitter->plan->mover->add(&emitter->scratch, insn->dst, choice->anchor_register,
+					  choice->entry_register);
 		put_scratch(emitter, insn->address, false);
 	} else if (!insn_is_idle(insn) || (block->keeps_pad && insn->pad && insn->address == block->start)) {
 		put(emitter, edit);
@@ -107,7 +111,8 @@ static bool stays_in_copy(const struct emitter *emitter, uint64_t address)
 	return block && block->is_copied;
 }
 
-/* With neither successor next, the test goes to the hotter one, unless that is likely to be out of its reach. */
+/* With neither successor next, the test goes to the hotter one, unless that is likely to be out of its reach.
+ */
 static bool should_invert(const struct emitter *emitter, const struct hot_block *block, uint64_t next)
 {
 	bool target_is_hotter = block->taken > block->fallen;
@@ -139,12 +144,14 @@ static void put_two_ways(struct emitter *emitter, struct hot_block *block, struc
 static void put_block(struct emitter *emitter, struct hot_block *block, uint64_t next)
 {
 	const struct plan *plan = emitter->plan;
-	uint64_t counted = plan->counting ? plan->counting->place_in(plan->counting, emitter->function, block) : 0;
+	uint64_t counted =
+		plan->counting ? plan->counting->place_in(plan->counting, emitter->function, block) : 0;
 	struct insn insn = {0};
 	struct span bytes = {0};
 
 	block->first_edit = next_edit(emitter);
-	for (uint64_t address = hot_block_copy_start(block); address < block->end; address = insn_end(&insn)) {
+	for (uint64_t address = hot_block_copy_start(block); address < block->end;
+	     address = insn_end(&insn)) {
 		bytes = binary_decode(plan->binary, address, &insn);
 		if (address == block->patch)
 			block->patch_edit = next_edit(emitter);
@@ -164,7 +171,8 @@ static void put_block(struct emitter *emitter, struct hot_block *block, uint64_t
 	block->last_edit = next_edit(emitter) > block->first_edit ? next_edit(emitter) - 1 : NO_LABEL;
 	/* The verifier lets old code be entered past an idle instruction only after a nop. */
 	if (insn_is_idle(&insn) && !block[1].is_copied)
-		put(emitter, (struct edit){.kind = EDIT_INSERT, .origin = block->last, .bytes = plan->mover->nop});
+		put(emitter,
+		    (struct edit){.kind = EDIT_INSERT, .origin = block->last, .bytes = plan->mover->nop});
 	if (hot_block_can_fall(block) && block->end != next)
 		put_jump(emitter, block->end, block->end);
 }
@@ -220,7 +228,8 @@ static void put_function(struct emitter *emitter, struct hot_function *function)
 	assembler->edits.count = 0;
 	arena_reset(&emitter->inserted);
 	vector_for_each (index, &function->order)
-		put_block(emitter, &blocks[*index], index == vector_last(&function->order) ? 0 : blocks[index[1]].start);
+		put_block(emitter, &blocks[*index],
+			  index == vector_last(&function->order) ? 0 : blocks[index[1]].start);
 	put_counting_stubs(emitter);
 	vector_for_each (edit, &assembler->edits)
 		if ((edit->kind == EDIT_BRANCH || edit->kind == EDIT_CALL) && edit->label == NO_LABEL)

@@ -124,7 +124,8 @@ static bool starts_with_nops(const struct plan *plan, const struct insn *insns, 
 
 	while (next < count && insns[next].op == OP_NOP)
 		next++;
-	return next < count && insns[next].address - insns[first].address > plan->binary->machine->fixed_length;
+	return next < count &&
+	       insns[next].address - insns[first].address > plan->binary->machine->fixed_length;
 }
 
 static bool starts_instruction(const struct hot_function *function, const struct insn *insns, size_t count,
@@ -134,16 +135,18 @@ static bool starts_instruction(const struct hot_function *function, const struct
 }
 
 /* Old C libraries jump over a lock prefix. A branch that goes astray in another way shows data. */
-static bool branches_into_instruction(const struct hot_function *function, const struct insn *insns, size_t count)
+static bool branches_into_instruction(const struct hot_function *function, const struct insn *insns,
+				      size_t count)
 {
 	for (const struct insn *insn = insns; insn < insns + count; insn++)
-		if (flow_is_direct(insn->flow) && !starts_instruction(function, insns, count, insn_target(insn)))
+		if (flow_is_direct(insn->flow) &&
+		    !starts_instruction(function, insns, count, insn_target(insn)))
 			return true;
 	return false;
 }
 
-static bool unwinds_by_instruction(const struct hot_function *function, const struct insn *insns, size_t count,
-				   const struct unwinding *unwinding)
+static bool unwinds_by_instruction(const struct hot_function *function, const struct insn *insns,
+				   size_t count, const struct unwinding *unwinding)
 {
 	vector_for_each (row, &unwinding->timeline.rows)
 		if (!starts_instruction(function, insns, count, row->start))

@@ -15,10 +15,12 @@ static bool has_moved_case(const struct plan *plan, const struct table_switch *c
 
 static bool can_share_table(const struct table_switch *left, const struct table_switch *right)
 {
-	if (left->form != right->form || left->anchor != right->anchor || left->case_count != right->case_count)
+	if (left->form != right->form || left->anchor != right->anchor ||
+	    left->case_count != right->case_count)
 		return false;
 	for (uint32_t i = 0; i < left->case_count; i++)
-		if (left->cases[i].target != right->cases[i].target || left->cases[i].may_move != right->cases[i].may_move)
+		if (left->cases[i].target != right->cases[i].target ||
+		    left->cases[i].may_move != right->cases[i].may_move)
 			return false;
 	return true;
 }
@@ -79,7 +81,8 @@ void jump_tables_write(const struct plan *plan, struct appender *copy)
 			const struct hot_block *block = plan_moved_case(plan, &choice->cases[i]);
 
 			store_unsigned(entries + i * size, size, false,
-				       (block ? block->copy_address : choice->cases[i].target) - choice->anchor);
+				       (block ? block->copy_address : choice->cases[i].target) -
+					       choice->anchor);
 		}
 	}
 }

@@ -24,13 +24,15 @@ void patches_find_places(const struct plan *plan, struct hot_function *function,
 		    block->is_target && allows_patch(plan, function, insn->address))
 			block->wide_patch = insn->address;
 		for (; insn < end && insn->address < patch_limit(block) && !block->patch; insn++)
-			if (insn->length >= plan->binary->matcher->patch_size && allows_patch(plan, function, insn->address))
+			if (insn->length >= plan->binary->matcher->patch_size &&
+			    allows_patch(plan, function, insn->address))
 				block->patch = insn->address;
 	}
 }
 
 /* The blocks that a patch runs into can be entered only through their copies. False if one can have none. */
-static bool copy_overwritten_blocks(const struct plan *plan, struct hot_function *function, struct hot_block *first)
+static bool copy_overwritten_blocks(const struct plan *plan, struct hot_function *function,
+				    struct hot_block *first)
 {
 	uint64_t end = patch_end(plan->binary, first->wide_patch);
 	struct hot_block *last = first;

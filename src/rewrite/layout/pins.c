@@ -13,9 +13,11 @@ static bool can_move(const struct plan *plan, const struct hot_function *functio
 {
 	struct span bytes = hot_function_bytes_of(function, insn);
 
-	if ((insn->flow == FLOW_JUMP || insn->flow == FLOW_BRANCH) && !plan->binary->matcher->is_plain_branch(bytes))
+	if ((insn->flow == FLOW_JUMP || insn->flow == FLOW_BRANCH) &&
+	    !plan->binary->matcher->is_plain_branch(bytes))
 		return false;
-	return !(insn->attributes & INSN_PC_RELATIVE) || plan->mover->can_move(insn, bytes, plan->first_new_address);
+	return !(insn->attributes & INSN_PC_RELATIVE) ||
+	       plan->mover->can_move(insn, bytes, plan->first_new_address);
 }
 
 static enum reason pin_of_instructions(const struct plan *plan, const struct hot_function *function,
@@ -50,16 +52,18 @@ struct return_address {
 	bool is_on_top; /* of the stack */
 };
 
-static bool uses_return_address(const struct machine *machine, struct return_address *place, const struct insn *insn)
+static bool uses_return_address(const struct machine *machine, struct return_address *place,
+				const struct insn *insn)
 {
-	bool touches_top = place->is_on_top && insn->memory.kind && insn->memory.base == machine->stack_pointer &&
-			   insn->memory.offset == 0;
-	bool adds = insn->op == OP_ADD &&
-		    (touches_top || (insn->dst == machine->link_register && regset_has(place->holders, insn->src)));
+	bool touches_top = place->is_on_top && insn->memory.kind &&
+			   insn->memory.base == machine->stack_pointer && insn->memory.offset == 0;
+	bool adds = insn->op == OP_ADD && (touches_top || (insn->dst == machine->link_register &&
+							   regset_has(place->holders, insn->src)));
 
 	if (adds || (insn->memory.kind && regset_has(place->holders, insn->memory.base)))
 		return true;
-	if ((insn->op == OP_COPY && regset_has(place->holders, insn->src)) || (insn->op == OP_LOAD && touches_top))
+	if ((insn->op == OP_COPY && regset_has(place->holders, insn->src)) ||
+	    (insn->op == OP_LOAD && touches_top))
 		place->holders |= regset_of(insn->dst);
 	else
 		place->holders &= ~insn->writes;
@@ -109,7 +113,8 @@ static enum reason pin_of_block(const struct plan *plan, const struct hot_functi
 }
 
 /* The block's first or last exclusive access, or NULL. */
-static const struct insn *exclusive_access(const struct insn *insns, const struct hot_block *block, bool wants_last)
+static const struct insn *exclusive_access(const struct insn *insns, const struct hot_block *block,
+					   bool wants_last)
 {
 	const struct insn *first = &insns[block->first_insn];
 	const struct insn *found = NULL;
@@ -158,8 +163,7 @@ void pins_find(const struct plan *plan, struct hot_function *function, const str
 			overwritten = patch_end(plan->binary, block->wide_patch);
 	}
 	vector_for_each (block, &function->blocks) {
-		const struct insn *access =
-			block->pin ? exclusive_access(insns, block, true) : NULL;
+		const struct insn *access = block->pin ? exclusive_access(insns, block, true) : NULL;
 
 		if (access && !(access->memory.kind & ACCESS_WRITE))
 			pin_until_store(function, insns, block, 0);

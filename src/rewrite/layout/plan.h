@@ -26,12 +26,12 @@ struct hot_block {
 	uint32_t first_insn;               /* among those of its function */
 	uint32_t insn_count;
 	uint32_t growing_insns; /* whose copies may be longer */
-	enum insn_flow flow; /* of its last instruction */
-	bool is_target;      /* control can arrive other than by falling in */
-	bool is_open;        /* and also from where no direct branch of the function shows */
-	bool is_case;        /* a copy's own jump table may lead to its copy */
-	bool is_dead_end;    /* a call that seems not to return, for profiles that do not say */
-	enum reason pin;     /* why it must stay */
+	enum insn_flow flow;    /* of its last instruction */
+	bool is_target;         /* control can arrive other than by falling in */
+	bool is_open;           /* and also from where no direct branch of the function shows */
+	bool is_case;           /* a copy's own jump table may lead to its copy */
+	bool is_dead_end;       /* a call that seems not to return, for profiles that do not say */
+	enum reason pin;        /* why it must stay */
 
 	double count;
 	double taken;           /* times that its last instruction branched or called */
@@ -79,7 +79,8 @@ struct counting {
 	uint64_t (*place_in)(const struct counting *counting, const struct hot_function *function,
 			     const struct hot_block *block);
 	uint64_t (*address_of)(const struct counting *counting, const struct hot_block *block, bool is_taken);
-	bool (*needs_flags)(const struct counting *counting, const struct hot_function *function, uint64_t place);
+	bool (*needs_flags)(const struct counting *counting, const struct hot_function *function,
+			    uint64_t place);
 };
 
 struct new_jump_table {

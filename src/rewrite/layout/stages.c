@@ -35,7 +35,8 @@ void plan_add_function(struct plan *plan, const struct cfi_fde *fde, double weig
 		.start = fde->start,
 		.fde = fde,
 		.code = binary_code_of(plan->binary, fde),
-		.reason = is_too_large ? REASON_UNWIND_ENTRY : plan->fde_reasons[fde - plan->binary->table.fdes.items],
+		.reason = is_too_large ? REASON_UNWIND_ENTRY
+				       : plan->fde_reasons[fde - plan->binary->table.fdes.items],
 		.weight = weight,
 	};
 }
@@ -67,8 +68,9 @@ void plan_study_functions(struct plan *plan)
 
 static uint64_t largest_size(const struct plan *plan, const struct hot_block *block)
 {
-	return block->end - block->start + (uint64_t)GROWTH_OF_ADDRESS * block->growing_insns + GROWTH_OF_ENDING +
-	       (block->choice ? GROWTH_OF_LOOKUP : 0) + (plan->counting ? GROWTH_OF_COUNTERS : 0);
+	return block->end - block->start + (uint64_t)GROWTH_OF_ADDRESS * block->growing_insns +
+	       GROWTH_OF_ENDING + (block->choice ? GROWTH_OF_LOOKUP : 0) +
+	       (plan->counting ? GROWTH_OF_COUNTERS : 0);
 }
 
 static uint64_t largest_code_size(const struct plan *plan)
@@ -87,7 +89,9 @@ static uint64_t largest_tables_size(const struct plan *plan)
 
 	vector_for_each (function, &plan->functions)
 		vector_for_each (block, &function->blocks)
-			size += block->is_copied && block->choice ? block->choice->case_count * sizeof(uint64_t) : 0;
+			size += block->is_copied && block->choice
+					? block->choice->case_count * sizeof(uint64_t)
+					: 0;
 	return size;
 }
 
@@ -96,9 +100,10 @@ static bool is_within_reach(const struct plan *plan, const struct hot_function *
 	uint64_t reach = plan->mover->reach;
 
 	vector_for_each (block, &function->blocks)
-		if (block->is_copied && ((flow_is_direct(block->flow) && code_end - block->target >= reach) ||
-					 (block->choice && (code_end - block->choice->base >= reach ||
-							    (block->choice->sum && code_end - block->choice->anchor >= reach)))))
+		if (block->is_copied &&
+		    ((flow_is_direct(block->flow) && code_end - block->target >= reach) ||
+		     (block->choice && (code_end - block->choice->base >= reach ||
+					(block->choice->sum && code_end - block->choice->anchor >= reach)))))
 			return false;
 	return code_end - function->start < reach;
 }
@@ -115,7 +120,8 @@ static void keep_copied_blocks(struct hot_function *function)
 
 void plan_settle(struct plan *plan, uint64_t extra_bytes)
 {
-	uint64_t code_end = plan->first_new_address + extra_bytes + largest_tables_size(plan) + largest_code_size(plan);
+	uint64_t code_end =
+		plan->first_new_address + extra_bytes + largest_tables_size(plan) + largest_code_size(plan);
 
 	vector_for_each (function, &plan->functions)
 		if (function->order.count && !is_within_reach(plan, function, code_end))

@@ -19,7 +19,8 @@ static uint64_t length_alike(const struct unwinding *unwinding, uint64_t origin)
 	const struct cfi_handlers *handlers = &unwinding->handlers;
 	const struct cfi_call_site *site = cfi_handlers_site_at(handlers, origin);
 	size_t next_site = sorted_count_below(SORTED(&handlers->sites), origin + 1);
-	uint64_t end = cfi_timeline_row_end(&unwinding->timeline, cfi_timeline_at(&unwinding->timeline, origin));
+	uint64_t end =
+		cfi_timeline_row_end(&unwinding->timeline, cfi_timeline_at(&unwinding->timeline, origin));
 
 	if (site)
 		end = MIN(end, site->end);
@@ -78,7 +79,8 @@ static void describe_copy(struct tables *tables, const struct function_copy *cop
 	const struct excerpt *excerpts = tables->plan->assembler.copies.excerpts.items + copy->first_excerpt;
 	const struct cfi_fde *old = cfi_table_find(&binary->table, copy->old_start);
 	const struct cfi_cie *cie = cfi_fde_cie(&binary->table, old);
-	struct cfi_program program = {&tables->program, cie, &tables->unwinding.timeline.initial, copy->start};
+	struct cfi_program program = {&tables->program, cie, &tables->unwinding.timeline.initial,
+				      copy->start};
 	struct cfi_fde fde = {.start = copy->start, .end = copy->end};
 
 	unwinding_load(&tables->unwinding, binary, old); /* it did once before */

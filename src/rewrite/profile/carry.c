@@ -41,7 +41,8 @@ static uint64_t destination(const struct carrier *carrier, uint64_t from, uint64
 	binary_decode(carrier->subject, from, &insn);
 	if (!flow_is_direct(insn.flow))
 		return otherwise;
-	return binary_code_at(carrier->subject, insn_target(&insn)).size ? insn_target(&insn) : PROFILE_OUTSIDE;
+	return binary_code_at(carrier->subject, insn_target(&insn)).size ? insn_target(&insn)
+									 : PROFILE_OUTSIDE;
 }
 
 static void carry_records(struct carrier *carrier)
@@ -52,8 +53,8 @@ static void carry_records(struct carrier *carrier)
 		uint64_t from = new_address(carrier, branch->from);
 
 		weigh(carrier, branch->from, branch->count);
-		add_record(&carrier->result.branches, from, destination(carrier, from, new_address(carrier, branch->to)),
-			   branch->count);
+		add_record(&carrier->result.branches, from,
+			   destination(carrier, from, new_address(carrier, branch->to)), branch->count);
 	}
 	vector_for_each (run, &old->runs.list) {
 		uint64_t from = new_address(carrier, run->from);
@@ -147,14 +148,16 @@ static void carry_exits(struct carrier *carrier)
 		}
 	}
 	vector_for_each (exits, &carrier->foreign->exits)
-		add_record(&carrier->result.branches, PROFILE_OUTSIDE, exits->start, exits->runs - inflows[exits - first]);
+		add_record(&carrier->result.branches, PROFILE_OUTSIDE, exits->start,
+			   exits->runs - inflows[exits - first]);
 	carrier->inflows = NULL;
 }
 
 void carry_over(struct profile *profile, struct foreign_profile *foreign, const struct binary *subject,
 		struct build_shapes *shapes)
 {
-	struct carrier carrier = {.subject = subject, .foreign = foreign, .result.format = foreign->records.format};
+	struct carrier carrier = {
+		.subject = subject, .foreign = foreign, .result.format = foreign->records.format};
 	struct profile *result = &carrier.result;
 	bool is_same_build = shapes_pair(&foreign->shapes, shapes);
 

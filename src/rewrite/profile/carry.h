@@ -7,9 +7,9 @@
 /* How often control left a block in each way. */
 struct block_exits {
 	uint64_t start;
-	uint64_t last;   /* the address of its last instruction */
+	uint64_t last; /* the address of its last instruction */
 	double runs;
-	double taken; /* by that instruction, if it is a conditional branch */
+	double taken;    /* by that instruction, if it is a conditional branch */
 	bool is_counted; /* else it ran as often as branches and the blocks before it led there */
 };
 

@@ -46,7 +46,9 @@ void counts_file_describe(struct buffer *record, const struct counted_module *mo
 	}
 	vector_for_each (block, &module->blocks) {
 		buffer_integer(record, 4, block->start);
-		buffer_integer(record, 4, block->last | (block->counts_runs ? COUNTS_RUNS : 0) | (block->counts_branch ? COUNTS_BRANCH : 0));
+		buffer_integer(record, 4,
+			       block->last | (block->counts_runs ? COUNTS_RUNS : 0) |
+				       (block->counts_branch ? COUNTS_BRANCH : 0));
 	}
 
 	uint64_t size = record->bytes.count;
@@ -75,8 +77,8 @@ static void module_record_deinit(struct module_record *record)
 }
 
 /* The blocks of a function that never ran are left out. */
-static bool read_blocks(struct foreign_profile *profile, const struct shaped_function *function, uint32_t count,
-			struct cursor *blocks, struct cursor *counters)
+static bool read_blocks(struct foreign_profile *profile, const struct shaped_function *function,
+			uint32_t count, struct cursor *blocks, struct cursor *counters)
 {
 	size_t first = profile->exits.count;
 	bool has_run = false;
@@ -85,7 +87,8 @@ static bool read_blocks(struct foreign_profile *profile, const struct shaped_fun
 		uint32_t start = cursor_u32(blocks);
 		uint32_t flagged = cursor_u32(blocks);
 		uint32_t last = flagged & ~(COUNTS_RUNS | COUNTS_BRANCH);
-		struct block_exits exits = {function->start + start, function->start + last, .is_counted = flagged & COUNTS_RUNS};
+		struct block_exits exits = {function->start + start, function->start + last,
+					    .is_counted = flagged & COUNTS_RUNS};
 
 		exits.runs = exits.is_counted ? (double)cursor_u64(counters) : 0;
 		exits.taken = flagged & COUNTS_BRANCH ? (double)cursor_u64(counters) : 0;
@@ -141,7 +144,8 @@ static bool read_record(struct module_record *record, struct span bytes)
 	struct span functions = cursor_bytes(&cursor, MIN(function_count, bytes.size) * FUNCTION_SIZE);
 
 	return counts_file_recognises(bytes) && counters.data && !cursor.failed &&
-	       read_functions(&record->profile, cursor_over(functions, false), &cursor, cursor_over(counters, false));
+	       read_functions(&record->profile, cursor_over(functions, false), &cursor,
+			      cursor_over(counters, false));
 }
 
 /* Call it once they are paired. */
@@ -157,8 +161,8 @@ static double share_with_twins(const struct build_shapes *shapes)
 	return paired / all;
 }
 
-bool counts_file_read(struct profile *profile, struct span bytes, const struct binary *subject, const char *name,
-		      struct error *error)
+bool counts_file_read(struct profile *profile, struct span bytes, const struct binary *subject,
+		      const char *name, struct error *error)
 {
 	CLEANUP(shapes_deinit) struct build_shapes shapes;
 	CLEANUP(module_record_deinit) struct module_record closest = {0};
@@ -170,7 +174,8 @@ bool counts_file_read(struct profile *profile, struct span bytes, const struct b
 		CLEANUP(module_record_deinit) struct module_record record = {0};
 
 		if (!read_record(&record, span_slice(bytes, offset, bytes.size - offset)))
-			return error_set(error, "the record at offset 0x%" PRIx64 " is damaged or cut short", offset);
+			return error_set(error, "the record at offset 0x%" PRIx64 " is damaged or cut short",
+					 offset);
 		offset += record.size;
 		if (shapes_pair(&record.profile.shapes, &shapes) || strcmp(record.name, name) == 0) {
 			carry_over(profile, &record.profile, subject, &shapes);

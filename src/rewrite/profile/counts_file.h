@@ -43,5 +43,5 @@ void counts_file_describe(struct buffer *record, const struct counted_module *mo
 
 bool counts_file_recognises(struct span bytes);
 /* Adds the counts of the subject, and of its older builds. `name` is its file name. */
-bool counts_file_read(struct profile *profile, struct span bytes, const struct binary *subject, const char *name,
-		      struct error *error);
+bool counts_file_read(struct profile *profile, struct span bytes, const struct binary *subject,
+		      const char *name, struct error *error);

@@ -89,7 +89,8 @@ static bool read_location(struct fdata *fdata, size_t first_field, uint64_t *add
 	return true;
 }
 
-/* If control gets from `from` to `to` with no taken branch but calls, the last instruction on the way; else 0. */
+/* If control gets from `from` to `to` with no taken branch but calls, the last instruction on the way; else
+ * 0. */
 static uint64_t falls_through(const struct profile_reader *reader, uint64_t from, uint64_t to)
 {
 	if (from >= to || to >= PROFILE_MISFIT || to - from > MAX_FALL_THROUGH_BYTES)

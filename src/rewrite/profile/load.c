@@ -21,7 +21,8 @@ struct relative {
 
 static bool relative_open(struct relative *file, const char *path, struct error *error)
 {
-	return mapping_open(&file->mapping, path, error) && image_open(&file->image, file->mapping.bytes, error) &&
+	return mapping_open(&file->mapping, path, error) &&
+	       image_open(&file->image, file->mapping.bytes, error) &&
 	       binary_open(&file->binary, &file->image, error);
 }
 
@@ -41,7 +42,8 @@ static bool load_through(struct profile *profile, struct span text, const struct
 	CLEANUP(shapes_deinit) struct build_shapes shapes = {0};
 
 	symbols_load(&file->symbols, &file->image);
-	if (!profile_read(&taken, text, &(struct profile_subject){&file->image, &file->symbols, name}, error) ||
+	if (!profile_read(&taken, text, &(struct profile_subject){&file->image, &file->symbols, name},
+			  error) ||
 	    !translate_profile(&foreign, &taken, &file->binary, error))
 		return false;
 	shapes_find(&shapes, request->binary, UINT64_MAX);
@@ -67,7 +69,8 @@ static bool is_akin(const struct profile_request *request, const struct image *i
 		spans_equal(note_build_id(image), note_build_id(request->binary->image)));
 }
 
-static bool load_through_named_file(struct profile *profile, struct span text, const struct profile_request *request)
+static bool load_through_named_file(struct profile *profile, struct span text,
+				    const struct profile_request *request)
 {
 	CLEANUP(lines_deinit) struct lines lines = {0};
 	CLEANUP(map_deinit) struct map tried = {0};
@@ -79,8 +82,9 @@ static bool load_through_named_file(struct profile *profile, struct span text, c
 		CLEANUP(relative_close) struct relative file = {0};
 		const char *path = named_path(line);
 
-		if (path && (*map_insert(&tried, hash_string(path)))++ == 0 && relative_open(&file, path, &ignored) &&
-		    is_akin(request, &file.image, path) && load_through(profile, text, request, &file, basename(path), &ignored))
+		if (path && (*map_insert(&tried, hash_string(path)))++ == 0 &&
+		    relative_open(&file, path, &ignored) && is_akin(request, &file.image, path) &&
+		    load_through(profile, text, request, &file, basename(path), &ignored))
 			return true;
 	}
 	return false;
@@ -128,11 +132,14 @@ bool profile_load(struct profile *profile, struct span bytes, const struct profi
 {
 	CLEANUP(profile_deinit) struct profile loaded = {0};
 
-	if (counts_file_recognises(bytes) ? !counts_file_read(&loaded, bytes, request->binary, request->name, error)
-					  : !load_text(&loaded, bytes, request, error))
+	if (counts_file_recognises(bytes)
+		    ? !counts_file_read(&loaded, bytes, request->binary, request->name, error)
+		    : !load_text(&loaded, bytes, request, error))
 		return false;
 	if (loaded.weight_of_older_builds > 0 && loaded.weight_carried_over == 0)
-		return error_set(error, "the profile is from another build, and every function that it counts has changed");
+		return error_set(
+			error,
+			"the profile is from another build, and every function that it counts has changed");
 	if (!loaded.branches.list.count && !loaded.runs.list.count && !loaded.samples.list.count)
 		return error_set(error, "the profile is empty: it counts nothing in this file");
 	profile_add(profile, &loaded);

@@ -7,7 +7,7 @@
 struct profile_request {
 	const struct binary *binary;
 	const struct symbols *symbols;
-	const char *name;                 /* the file's name when it was profiled, without folders */
+	const char *name;                  /* the file's name when it was profiled, without folders */
 	const char *const *profiled_files; /* paths of other builds that profiles may be of */
 	size_t profiled_file_count;
 };

@@ -65,12 +65,12 @@ static bool is_subject(struct perf_script *script, const char *identity, const c
 	if (length && strncasecmp(identity + 1, reader->build_id, length) == 0)
 		return true;
 	if (names_subject(script, path))
-		error_set(
-			&reader->elsewhere,
-			"the profile is from another build: line %zu has build ID %.*s, and this file has %s; "
-"name that build with --profiled-file",
-			reader->lines.number, (int)strcspn(identity + 1, ">"), identity + 1,
-			length ? reader->build_id : "none");
+		error_set(&reader->elsewhere,
+			  "the profile is from another build: line %zu has build ID %.*s, and this file has "
+			  "%s; "
+			  "name that build with --profiled-file",
+			  reader->lines.number, (int)strcspn(identity + 1, ">"), identity + 1,
+			  length ? reader->build_id : "none");
 	return false;
 }
 

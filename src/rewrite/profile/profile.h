@@ -22,12 +22,13 @@ struct profile_records {
 };
 
 struct profile {
-	const char *format;              /* "pre-aggregated", "fdata", "perf-script", "instrumented" or "mixed" */
+	const char *format; /* "pre-aggregated", "fdata", "perf-script", "instrumented" or "mixed" */
 	struct profile_records branches; /* taken; one end may be PROFILE_OUTSIDE */
 	struct profile_records runs;     /* straight code, both ends included */
 	struct profile_records samples;  /* `to` equals `from` */
 	double weight;                   /* of all branches and samples, also those of other files */
-	/* What was counted in the functions of older builds, and the part of it in those that are unchanged. */
+	/* What was counted in the functions of older builds, and the part of it in those that are unchanged.
+	 */
 	double weight_of_older_builds;
 	double weight_carried_over;
 };

@@ -64,11 +64,13 @@ bool reader_count(struct profile_reader *reader, size_t index, uint64_t *count)
 	return parse_decimal(text, count) || reader_fail(reader, "'%.40s' is not a decimal count", text);
 }
 
-/* Places for an instruction are numbered in 32 bits, so that a pair of them is one key. The last number is "outside". */
+/* Places for an instruction are numbered in 32 bits, so that a pair of them is one key. The last number is
+ * "outside". */
 static uint64_t place_number(const struct profile_reader *reader, uint64_t address)
 {
-	return address == PROFILE_OUTSIDE ? UINT32_MAX
-					  : MIN((address - reader->base) / reader->machine->insn_alignment, UINT32_MAX);
+	return address == PROFILE_OUTSIDE
+		       ? UINT32_MAX
+		       : MIN((address - reader->base) / reader->machine->insn_alignment, UINT32_MAX);
 }
 
 uint64_t reader_code_address(const struct profile_reader *reader, uint64_t address)

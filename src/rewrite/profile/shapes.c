@@ -38,7 +38,8 @@ void shapes_find(struct build_shapes *shapes, const struct binary *binary, uint6
 	vector_for_each (fde, &binary->table.fdes)
 		if (fde->start < limit && binary_code_of(binary, fde).size)
 			vector_push(&shapes->functions,
-				    (struct shaped_function){fde->start, fde->end - fde->start, shape_of(binary, fde), NULL});
+				    (struct shaped_function){fde->start, fde->end - fde->start,
+							     shape_of(binary, fde), NULL});
 }
 
 void shapes_deinit(struct build_shapes *shapes)
@@ -48,7 +49,8 @@ void shapes_deinit(struct build_shapes *shapes)
 
 struct shaped_function *shapes_at(const struct build_shapes *shapes, uint64_t address)
 {
-	struct shaped_function *function = (struct shaped_function *)sorted_floor(SORTED(&shapes->functions), address);
+	struct shaped_function *function =
+		(struct shaped_function *)sorted_floor(SORTED(&shapes->functions), address);
 
 	return function && address - function->start < function->size ? function : NULL;
 }

@@ -55,7 +55,8 @@ static bool is_patch(const struct translator *translator, uint64_t address)
 	struct insn insn;
 
 	binary_decode(translator->profiled, address, &insn);
-	return insn.flow == FLOW_JUMP && address < translator->map.code && copy_at(translator, insn_target(&insn));
+	return insn.flow == FLOW_JUMP && address < translator->map.code &&
+	       copy_at(translator, insn_target(&insn));
 }
 
 /* Counts how often each probe ran. A run up to a patch goes on in the copy. */
@@ -92,7 +93,8 @@ static void translate_branch(struct translator *translator, struct profile_recor
 	if (source ? flow_is_direct(insn.flow) : is_patch(translator, branch.from))
 		return;
 	/* Copies without instructions start where the next does, and a return may come to an added jump. */
-	if (target && (target->copy != branch.to || (target > translator->map.blocks.items && !target[-1].probe)))
+	if (target &&
+	    (target->copy != branch.to || (target > translator->map.blocks.items && !target[-1].probe)))
 		return;
 	branch.from = source ? source->last : branch.from;
 	branch.to = target ? target->start : branch.to;
@@ -113,7 +115,8 @@ static void translate(struct translator *translator, const struct profile *profi
 	records->format = profile->format;
 	records->weight = profile->weight;
 	vector_for_each (block, &translator->map.blocks)
-		vector_push(&translator->foreign->exits, (struct block_exits){block->start, block->last, 0, 0, block->probe != 0});
+		vector_push(&translator->foreign->exits,
+			    (struct block_exits){block->start, block->last, 0, 0, block->probe != 0});
 	vector_for_each (run, &profile->runs.list)
 		translate_run(translator, *run);
 	vector_for_each (branch, &profile->branches.list) {
@@ -131,13 +134,15 @@ static void translate(struct translator *translator, const struct profile *profi
 		settle_exits(exits_of(translator, block), block->is_inverted);
 }
 
-bool translate_profile(struct foreign_profile *foreign, const struct profile *profile, const struct binary *profiled,
-		       struct error *error)
+bool translate_profile(struct foreign_profile *foreign, const struct profile *profile,
+		       const struct binary *profiled, struct error *error)
 {
 	CLEANUP(translator_deinit) struct translator translator = {.profiled = profiled, .foreign = foreign};
 
-	if (!copy_map_load(&translator.map, profiled->image) && image_find_section(profiled->image, LAYOUT_CODE_SECTION))
-		return error_set(error, "the profiled file is optimized, and its " COPY_MAP_SECTION " is missing or damaged");
+	if (!copy_map_load(&translator.map, profiled->image) &&
+	    image_find_section(profiled->image, LAYOUT_CODE_SECTION))
+		return error_set(error, "the profiled file is optimized, and its " COPY_MAP_SECTION
+					" is missing or damaged");
 	shapes_find(&foreign->shapes, profiled, translator.map.code);
 	index_map(&translator);
 	translate(&translator, profile);

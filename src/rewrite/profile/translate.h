@@ -4,5 +4,5 @@
 #include "rewrite/profile/carry.h"
 
 /* Fills `foreign` from a profile of this file, whether or not it has been optimized. */
-bool translate_profile(struct foreign_profile *foreign, const struct profile *profile, const struct binary *profiled,
-		       struct error *error);
+bool translate_profile(struct foreign_profile *foreign, const struct profile *profile,
+		       const struct binary *profiled, struct error *error);

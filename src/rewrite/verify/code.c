@@ -71,7 +71,8 @@ static void check_pair(struct code_walk *walk, struct pair pair)
 		if (!verifier_is_new_code(verifier, address)) {
 			uint64_t patch = verifier_patch_over(verifier, address);
 
-			if (pair.choice || !may_enter(&trail, address, after_nop) || (patch && patch != address))
+			if (pair.choice || !may_enter(&trail, address, after_nop) ||
+			    (patch && patch != address))
 				break;
 			if (!patch)
 				return;
@@ -112,9 +113,11 @@ static void check_patches(struct code_walk *walk)
 
 		binary_decode(old, *patch, &replaced);
 		if (!fde || is_read[fde - old->table.fdes.items])
-			verifier_fault(verifier, FAULT_PATCH, *patch, "the replaced instruction may be read as data");
+			verifier_fault(verifier, FAULT_PATCH, *patch,
+				       "the replaced instruction may be read as data");
 		else if (replaced.pad)
-			verifier_fault(verifier, FAULT_PATCH, *patch, "the replaced instruction was a landing pad");
+			verifier_fault(verifier, FAULT_PATCH, *patch,
+				       "the replaced instruction was a landing pad");
 		else if (!entrances_allow_patch(&entrances, fde, *patch))
 			verifier_fault(verifier, FAULT_PATCH, *patch, "control may arrive within the patch");
 		else

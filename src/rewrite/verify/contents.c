@@ -134,7 +134,9 @@ uint64_t verifier_patch_over(const struct verifier *verifier, uint64_t address)
 {
 	const uint64_t *patch = sorted_floor(SORTED(&verifier->patches), address);
 
-	return patch && address - *patch < LONGEST_PATCH && address < patch_end(verifier->old, *patch) ? *patch : 0;
+	return patch && address - *patch < LONGEST_PATCH && address < patch_end(verifier->old, *patch)
+		       ? *patch
+		       : 0;
 }
 
 /* A jump to the added code, and traps in what is left of the last instruction that it overwrites. */
@@ -152,7 +154,8 @@ static bool is_patch(const struct verifier *verifier, uint64_t address)
 		return false;
 	for (uint64_t end = patch_end(verifier->old, address); insn_end(&insn) < end;) {
 		binary_decode(verifier->new, insn_end(&insn), &insn);
-		if (insn.flow != FLOW_TRAP || insn.length != 1 || !verifier->new->machine->is_breakpoint(&insn))
+		if (insn.flow != FLOW_TRAP || insn.length != 1 ||
+		    !verifier->new->machine->is_breakpoint(&insn))
 			return false;
 	}
 	return true;
@@ -168,7 +171,8 @@ static bool starts_instruction(const struct verifier *verifier, uint64_t address
 		return old->machine->fixed_length;
 
 	struct span code = binary_code_of(old, fde);
-	size_t at = MAX(verifier->patches.count ? *vector_last(&verifier->patches) : 0, fde->start) - fde->start;
+	size_t at =
+		MAX(verifier->patches.count ? *vector_last(&verifier->patches) : 0, fde->start) - fde->start;
 
 	while (at < code.size && fde->start + at < address)
 		at += old->machine->outline(code.data + at, code.size - at, fde->start + at).length;
@@ -187,7 +191,7 @@ static void note_difference(struct comparison *comparison, uint64_t address, con
 	/* A patch may begin with the same bytes as what it replaces. */
 	for (unsigned same = 0; same < verifier->old->matcher->patch_size; same++) {
 		if (is_patch(verifier, address - same) && !verifier_patch_over(verifier, address - same) &&
- starts_instruction(verifier, address - same)) {
+		    starts_instruction(verifier, address - same)) {
 			vector_push(&verifier->patches, address - same);
 			return;
 		}

@@ -87,7 +87,8 @@ static bool read_address(struct lookup_reader *reader, uint64_t *table)
 		return memory->base == reader->load.memory.base &&
 		       is_scaled_index(reader, memory->index, memory->extend, memory->shift);
 	}
-	if (insn->src != reader->load.memory.base || !is_scaled_index(reader, insn->src2, insn->extend, insn->shift))
+	if (insn->src != reader->load.memory.base ||
+	    !is_scaled_index(reader, insn->src2, insn->extend, insn->shift))
 		return false;
 	do {
 		*table += insn->immediate;
@@ -104,13 +105,14 @@ static bool reads_entry(const struct lookup_reader *reader)
 	const struct insn *old = &reader->load;
 	unsigned size = switch_entry_size(reader->choice);
 
-	return insn->op == old->op && insn->flow == old->flow && insn->dst == old->dst && insn->writes == old->writes &&
-	       insn->attributes == old->attributes && insn->memory.kind == ACCESS_READ && insn->memory.size == size &&
+	return insn->op == old->op && insn->flow == old->flow && insn->dst == old->dst &&
+	       insn->writes == old->writes && insn->attributes == old->attributes &&
+	       insn->memory.kind == ACCESS_READ && insn->memory.size == size &&
 	       insn->extend == (size == sizeof(int32_t) ? EXTEND_S32 : EXTEND_NONE);
 }
 
-bool dispatch_read_lookup(const struct verifier *verifier, const struct table_switch *choice, uint64_t address,
-			  struct table_lookup *lookup)
+bool dispatch_read_lookup(const struct verifier *verifier, const struct table_switch *choice,
+			  uint64_t address, struct table_lookup *lookup)
 {
 	struct lookup_reader reader = {.verifier = verifier, .choice = choice, .lookup = lookup};
 	uint64_t table;
@@ -132,13 +134,15 @@ bool dispatch_read_lookup(const struct verifier *verifier, const struct table_sw
 
 bool dispatch_is_sum(const struct table_switch *choice, const struct insn *new, unsigned target)
 {
-	return is_wide_sum(new, target) && new->src == choice->anchor_register &&
-	       new->src2 == choice->entry_register && !new->shift && !new->extend && !new->immediate;
+	return is_wide_sum(new, target) &&
+	       new->src == choice->anchor_register &&new->src2 == choice->entry_register && !new->shift &&
+	       !new->extend && !new->immediate;
 }
 
 uint64_t dispatch_target(const struct table_switch *choice, struct span entries, uint32_t index)
 {
 	unsigned size = switch_entry_size(choice);
 
-	return choice->anchor + sign_extend(load_unsigned(entries.data + (size_t)index * size, size, false), 8 * size);
+	return choice->anchor +
+	       sign_extend(load_unsigned(entries.data + (size_t)index * size, size, false), 8 * size);
 }

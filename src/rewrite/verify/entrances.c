@@ -74,7 +74,8 @@ static void read_offset_tables(struct finder *finder)
 	sorted_sort(SORTED(&finder->taken));
 	for (const uint64_t *table = finder->taken.items; table < vector_last(&finder->taken); table++) {
 		struct span bytes = image_bytes_at(finder->binary->image, *table);
-		struct cursor entries = cursor_over(span_slice(bytes, 0, MIN(bytes.size, table[1] - *table)), false);
+		struct cursor entries =
+			cursor_over(span_slice(bytes, 0, MIN(bytes.size, table[1] - *table)), false);
 
 		while (cursor_remaining(&entries) >= sizeof(int32_t)) {
 			int64_t offset = cursor_signed(&entries, sizeof(int32_t));
@@ -118,7 +119,8 @@ static void read_landing_pads(struct finder *finder)
 		    !cfi_lsda_open(&lsda, &binary->table, fde, image_bytes_at(binary->image, fde->lsda)))
 			continue;
 		/* No sound table has more sites than its function has bytes. */
-		for (size_t left = binary_code_of(binary, fde).size; left && cfi_lsda_next(&lsda, &site); left--)
+		for (size_t left = binary_code_of(binary, fde).size; left && cfi_lsda_next(&lsda, &site);
+		     left--)
 			add_entrance(&finder->entrances->indirect, site.landing_pad);
 	}
 }
@@ -166,7 +168,8 @@ uint64_t patch_end(const struct binary *binary, uint64_t address)
 static bool has_entrance(const struct entrances *entrances, uint64_t start, uint64_t end)
 {
 	for (uint64_t address = start; address < end; address++)
-		if (address_set_has(&entrances->direct, address) || address_set_has(&entrances->indirect, address))
+		if (address_set_has(&entrances->direct, address) ||
+		    address_set_has(&entrances->indirect, address))
 			return true;
 	return false;
 }
@@ -183,7 +186,8 @@ static bool may_cover_followers(const struct binary *binary, const struct cfi_fd
 	bool is_run = true;
 
 	while (insn_end(&insn) < end) {
-		is_run = is_run && (insn.flow == FLOW_NEXT || insn.flow == FLOW_BRANCH || insn_is_call(&insn));
+		is_run =
+			is_run && (insn.flow == FLOW_NEXT || insn.flow == FLOW_BRANCH || insn_is_call(&insn));
 		binary_decode(binary, insn_end(&insn), &insn);
 
 		const struct cfi_fde *owner = cfi_table_find(&binary->table, insn_end(&insn) - 1);

@@ -10,40 +10,45 @@ struct question {
 	unsigned insns_left;
 };
 
-/* `sete %al` counts as a write: compiled code makes no use of the bits that it keeps. */
-static bool reads(const struct question *question, const struct insn *insn)
+/* The register is one part, and each flag is one. `sete %al` only writes: compiled code ignores the bits it
+ * keeps. */
+static struct flag_use use_by(const struct question *question, const struct insn *insn, struct span bytes)
 {
-	if (question->reg == REG_NONE)
-		return insn->attributes & INSN_READS_FLAGS;
-	return regset_has(insn->reads, question->reg) &&
-	       !(insn->op == OP_OTHER && regset_has(insn->writes, question->reg) &&
-		 insn->memory.base != question->reg && insn->memory.index != question->reg);
+	const struct matcher *matcher = question->binary->matcher;
+	unsigned reg = question->reg;
+
+	if (reg != REG_NONE) {
+		bool writes = regset_has(insn->writes, reg);
+		bool merges = writes && insn->op == OP_OTHER && insn->memory.base != reg &&
+			      insn->memory.index != reg;
+
+		return (struct flag_use){regset_has(insn->reads, reg) && !merges, writes};
+	}
+	if (matcher->flag_use && (insn->attributes & (INSN_READS_FLAGS | INSN_WRITES_FLAGS)))
+		return matcher->flag_use(bytes);
+	return (struct flag_use){insn->attributes & INSN_READS_FLAGS ? matcher->all_flags : 0,
+				 insn->attributes & INSN_WRITES_FLAGS ? matcher->all_flags : 0};
 }
 
-/* Shifts, rotations and bit tests keep some flags, and so may a step of one: inc keeps the carry. */
-static bool sets_all_flags(const struct insn *insn)
-{
-	bool steps_by_one = insn->op == OP_ADD && (insn->immediate == 1 || insn->immediate == -1);
-
-	return (insn->attributes & INSN_WRITES_FLAGS) && !steps_by_one &&
-	       (insn->op == OP_ADD || insn->op == OP_SUB || insn->op == OP_AND || insn->op == OP_OR ||
-		insn->op == OP_XOR || insn->op == OP_CONSTANT);
-}
-
-static unsigned follow(struct question *question, uint64_t address)
+/* `parts` of the value are still there. */
+static unsigned follow(struct question *question, uint64_t address, uint32_t parts)
 {
 	unsigned fate = 0;
 	struct insn insn;
 
 	while (question->insns_left) {
 		question->insns_left--;
-		binary_decode(question->binary, address, &insn);
-		if (reads(question, &insn))
+
+		struct flag_use use =
+			use_by(question, &insn, binary_decode(question->binary, address, &insn));
+
+		if (use.read & parts)
 			return fate | FATE_READ;
-		if (question->reg == REG_NONE ? sets_all_flags(&insn) : regset_has(insn.writes, question->reg))
+		parts &= ~use.overwritten;
+		if (!parts)
 			return fate;
 		if (insn.flow == FLOW_CALL && question->reg == REG_NONE)
-			return fate | (follow(question, insn_target(&insn)) & FATE_READ);
+			return fate | (follow(question, insn_target(&insn), parts) & FATE_READ);
 		if (insn_is_call(&insn) || insn.flow == FLOW_TRAP)
 			return fate;
 		if (insn.flow == FLOW_RETURN)
@@ -51,7 +56,7 @@ static unsigned follow(struct question *question, uint64_t address)
 		if (insn.flow == FLOW_INDIRECT_JUMP || insn.flow == FLOW_UNKNOWN)
 			break;
 		if (insn.flow == FLOW_BRANCH)
-			fate |= follow(question, insn_target(&insn));
+			fate |= follow(question, insn_target(&insn), parts);
 		address = insn.flow == FLOW_JUMP ? insn_target(&insn) : insn_end(&insn);
 	}
 	return fate | FATE_UNKNOWN;
@@ -59,10 +64,11 @@ static unsigned follow(struct question *question, uint64_t address)
 
 unsigned fate_of_register(const struct binary *binary, uint64_t address, unsigned reg)
 {
-	return follow(&(struct question){binary, reg, INSNS_FOLLOWED}, address);
+	return follow(&(struct question){binary, reg, INSNS_FOLLOWED}, address, 1);
 }
 
 unsigned fate_of_flags(const struct binary *binary, uint64_t address)
 {
-	return fate_of_register(binary, address, REG_NONE);
+	return follow(&(struct question){binary, REG_NONE, INSNS_FOLLOWED}, address,
+		      binary->matcher->all_flags);
 }

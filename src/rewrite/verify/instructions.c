@@ -12,7 +12,8 @@ struct match {
 
 static void expect_next(struct match *match, uint64_t new)
 {
-	walk_expect(match->walk, (struct pair){insn_end(&match->old), new, 0, match->pair.choice, match->pair.entries});
+	walk_expect(match->walk,
+		    (struct pair){insn_end(&match->old), new, 0, match->pair.choice, match->pair.entries});
 }
 
 static bool accept_inserted(struct match *match, uint64_t address)
@@ -28,7 +29,8 @@ static bool match_branch(struct match *match)
 {
 	const struct insn *old = &match->old;
 	const struct insn *new = &match->new;
-	enum test_relation relation = match->verifier->old->matcher->compare_tests(match->old_bytes, match->new_bytes);
+	enum test_relation relation =
+		match->verifier->old->matcher->compare_tests(match->old_bytes, match->new_bytes);
 	bool is_opposite = relation == TESTS_ARE_OPPOSITE;
 
 	if (relation == TESTS_DIFFER)
@@ -49,7 +51,7 @@ static bool match_address(struct match *match)
 	const struct insn *old = &match->old;
 	const struct insn *new = &match->new;
 	uint64_t next = insn_end(new);
-	bool is_page = (new->attributes & INSN_PAGE) != 0;
+	bool is_page = (new->attributes &INSN_PAGE) != 0;
 
 	if (new->op != OP_ADDRESS || new->dst != old->dst || old->dst >= REG_GENERAL_COUNT)
 		return false;
@@ -102,7 +104,8 @@ static void expect_cases(struct match *match, const struct table_switch *choice,
 			continue;
 		if (!choice->cases[i].may_move || !verifier_is_new_code(match->verifier, new) ||
 		    !keeps_pad(match->verifier, old, new)) {
-			walk_mismatch(match->walk, old, match->new.address, "an entry of the table does not lead to");
+			walk_mismatch(match->walk, old, match->new.address,
+				      "an entry of the table does not lead to");
 			return;
 		}
 		binary_decode(match->verifier->old, old, &first);
@@ -117,10 +120,12 @@ static bool match_lookup(struct match *match)
 {
 	const struct cfi_fde *fde = cfi_table_find(&match->verifier->old->table, match->old.address);
 	const struct function_switches *found = switches_find(&match->walk->switches, fde);
-	const struct table_switch *choice = sorted_find(found->switches, found->count, sizeof *choice, match->old.address);
+	const struct table_switch *choice =
+		sorted_find(found->switches, found->count, sizeof *choice, match->old.address);
 	struct table_lookup lookup;
 
-	if (!choice || match->pair.choice || !dispatch_read_lookup(match->verifier, choice, match->new.address, &lookup))
+	if (!choice || match->pair.choice ||
+	    !dispatch_read_lookup(match->verifier, choice, match->new.address, &lookup))
 		return false;
 	for (size_t i = 1; i < lookup.count; i++)
 		if (!accept_inserted(match, lookup.addresses[i]))
@@ -128,7 +133,8 @@ static bool match_lookup(struct match *match)
 	if (choice->load == choice->jump)
 		expect_cases(match, choice, lookup.entries);
 	else
-		walk_expect(match->walk, (struct pair){insn_end(&match->old), lookup.next, 0, choice, lookup.entries});
+		walk_expect(match->walk,
+			    (struct pair){insn_end(&match->old), lookup.next, 0, choice, lookup.entries});
 	return true;
 }
 
@@ -165,7 +171,8 @@ static bool does_the_same(struct match *match)
 	if (!is_same_operation(match))
 		return match_lookup(match);
 	if (old->flow == FLOW_CALL)
-		walk_expect(match->walk, (struct pair){.old = insn_target(old), .new = insn_target(&match->new)});
+		walk_expect(match->walk,
+			    (struct pair){.old = insn_target(old), .new = insn_target(&match->new)});
 	if (insn_is_call(old))
 		expect_return(match);
 	else if (old->flow == FLOW_NEXT)
@@ -182,7 +189,8 @@ void walk_match_instructions(struct code_walk *walk, struct pair pair)
 
 	if (walk_has_reached(walk, pair.new)) {
 		if (pair.choice || !walk_is_copy_of(walk, pair.new, pair.old))
-			walk_mismatch(walk, pair.old, pair.new, "control arrives at a copy of other code than");
+			walk_mismatch(walk, pair.old, pair.new,
+				      "control arrives at a copy of other code than");
 		return;
 	}
 	match.old_bytes = binary_decode(walk->verifier->old, pair.old, &match.old);

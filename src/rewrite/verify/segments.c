@@ -43,7 +43,8 @@ static void check_added_load(struct verifier *verifier, const GElf_Phdr *load, u
 		 load->p_paddr != load->p_vaddr || load->p_filesz != load->p_memsz)
 		verifier_fault(verifier, FAULT_HEADER, load->p_vaddr,
 			       "an added segment cannot be loaded there");
-	else if ((load->p_flags & PF_X) && (verifier->code || load->p_filesz % verifier->old->machine->insn_alignment))
+	else if ((load->p_flags & PF_X) &&
+		 (verifier->code || load->p_filesz % verifier->old->machine->insn_alignment))
 		verifier_fault(verifier, FAULT_HEADER, load->p_vaddr,
 			       "the added code is not one segment of instructions");
 	else if (load->p_flags & PF_X)

@@ -34,12 +34,14 @@ static bool holds_address(struct switch_reader *reader, const struct insn *use, 
 	search_definitions(&reader->search, use, reg, reader->finder->binary->machine->results, &found);
 	for (uint32_t i = 0; i < found.count; i++) {
 		const struct insn *maker = found.insns[i];
-		bool passes_on = maker->width == sizeof *address && maker->src2 == REG_NONE && !maker->shift &&
-				 !maker->extend && (maker->op == OP_ADD || maker->op == OP_COPY);
+		bool passes_on = maker->width == sizeof *address && maker->src2 == REG_NONE &&
+				 !maker->shift && !maker->extend &&
+				 (maker->op == OP_ADD || maker->op == OP_COPY);
 		uint64_t value = 0;
 
-		if (maker->dst != reg || (passes_on ? !holds_address(reader, maker, maker->src, depth + 1, &value)
-						    : maker->op != OP_ADDRESS && maker->op != OP_CONSTANT))
+		if (maker->dst != reg ||
+		    (passes_on ? !holds_address(reader, maker, maker->src, depth + 1, &value)
+			       : maker->op != OP_ADDRESS && maker->op != OP_CONSTANT))
 			return false;
 		value += (uint64_t)maker->immediate;
 		if (i > 0 && value != *address)
@@ -50,7 +52,8 @@ static bool holds_address(struct switch_reader *reader, const struct insn *use, 
 }
 
 /* The instruction of the same block that gives `use` this register, if nothing else reads what it gives. */
-static const struct insn *private_source(const struct switch_reader *reader, const struct insn *use, unsigned reg)
+static const struct insn *private_source(const struct switch_reader *reader, const struct insn *use,
+					 unsigned reg)
 {
 	const struct insn *first = block_first(reader->graph, graph_block_of(reader->graph, use));
 
@@ -68,7 +71,8 @@ static bool match_sum(struct switch_reader *reader, const struct insn *sum, unsi
 	reader->sum = sum;
 	reader->load = private_source(reader, sum, entry);
 	reader->choice.anchor_register = anchor;
-	return anchor != entry && reader->load && reader->load->op == OP_LOAD && reader->load->memory.size <= 4 &&
+	return anchor != entry && reader->load && reader->load->op == OP_LOAD &&
+	       reader->load->memory.size <= 4 &&
 	       holds_address(reader, sum, anchor, 0, &reader->choice.anchor);
 }
 
@@ -76,7 +80,8 @@ static bool match_sum(struct switch_reader *reader, const struct insn *sum, unsi
 static bool match_target(struct switch_reader *reader)
 {
 	const struct insn *jump = reader->jump;
-	const struct insn *source = jump->target_reg == REG_MEMORY ? jump : private_source(reader, jump, jump->target_reg);
+	const struct insn *source =
+		jump->target_reg == REG_MEMORY ? jump : private_source(reader, jump, jump->target_reg);
 
 	if (!source || insn_authenticates(jump))
 		return false;
@@ -96,9 +101,10 @@ static bool match_load(struct switch_reader *reader)
 	const struct memory_access *memory = &reader->load->memory;
 	struct table_switch *choice = &reader->choice;
 
-	if (memory->kind != ACCESS_READ || memory->index >= REG_GENERAL_COUNT || memory->writeback != REG_NONE ||
-	    1U << memory->shift != memory->size ||
-	    (memory->base != REG_NONE && !holds_address(reader, reader->load, memory->base, 0, &choice->base)))
+	if (memory->kind != ACCESS_READ || memory->index >= REG_GENERAL_COUNT ||
+	    memory->writeback != REG_NONE || 1U << memory->shift != memory->size ||
+	    (memory->base != REG_NONE &&
+	     !holds_address(reader, reader->load, memory->base, 0, &choice->base)))
 		return false;
 	choice->entry_register = reader->load == reader->jump ? REG_NONE : reader->load->dst;
 	if (reader->sum) {
@@ -122,7 +128,8 @@ static bool leaves_no_trace(const struct switch_reader *reader)
 
 	for (const struct insn *insn = reader->load; insn <= reader->jump; insn++)
 		if ((insn->attributes & INSN_READS_FLAGS) ||
-		    (insn > after && insn < reader->jump && regset_has(insn->reads, reader->choice.entry_register)))
+		    (insn > after && insn < reader->jump &&
+		     regset_has(insn->reads, reader->choice.entry_register)))
 			return false;
 	return true;
 }
@@ -149,7 +156,8 @@ static void find_successors(const struct switch_reader *reader, struct map *succ
 	const struct block *block = graph_block_of(reader->graph, reader->jump);
 
 	for (uint32_t i = 0; i < block->successor_count; i++)
-		map_insert(successors, edge_target(reader->graph, block_successor(reader->graph, block, i))->address);
+		map_insert(successors,
+			   edge_target(reader->graph, block_successor(reader->graph, block, i))->address);
 	/* Clang points the cases that cannot happen at the end of the function. */
 	map_insert(successors, reader->fde->end);
 }
@@ -169,16 +177,19 @@ static bool read_cases(struct switch_reader *reader, size_t most)
 	find_successors(reader, &successors);
 	choice->cases = cases;
 	reader->cases_read += most;
-	for (; choice->case_count < most && read_target(reader, slot, &target) && map_find(&successors, target);
+	for (;
+	     choice->case_count < most && read_target(reader, slot, &target) && map_find(&successors, target);
 	     slot += reader->load->memory.size) {
 		bool is_real = target != reader->fde->end;
 
-		if (is_real && ((fate_of_flags(binary, target) & FATE_READ) ||
-				(keeps_entry && (fate_of_register(binary, target, choice->entry_register) & FATE_READ))))
+		if (is_real &&
+		    ((fate_of_flags(binary, target) & FATE_READ) ||
+		     (keeps_entry && (fate_of_register(binary, target, choice->entry_register) & FATE_READ))))
 			return false;
 		cases[choice->case_count++] = (struct switch_case){
 			target,
-			is_real && (through == REG_MEMORY || !(fate_of_register(binary, target, through) & FATE_READ)),
+			is_real && (through == REG_MEMORY ||
+				    !(fate_of_register(binary, target, through) & FATE_READ)),
 		};
 	}
 	return choice->case_count > 0;
@@ -206,12 +217,14 @@ static void list_targets(struct switch_reader *reader, struct function_switches 
 	uint64_t *targets = arena_new(&reader->finder->arena, uint64_t, graph->block_count);
 
 	result->targets = targets;
-	for (const struct edge *edge = graph->successors; edge < graph->successors + graph->edge_count; edge++)
+	for (const struct edge *edge = graph->successors; edge < graph->successors + graph->edge_count;
+	     edge++)
 		if (edge->kind == EDGE_INDIRECT && (*map_insert(&seen, edge->to))++ == 0)
 			targets[result->target_count++] = edge_target(graph, edge)->address;
 }
 
-static void read_function(struct switch_finder *finder, const struct cfi_fde *fde, struct function_switches *result)
+static void read_function(struct switch_finder *finder, const struct cfi_fde *fde,
+			  struct function_switches *result)
 {
 	const struct start *start = object_start_at(&finder->object, fde->start);
 	/* A part is entered at any place, with whatever its owner has put in the registers. */
@@ -222,7 +235,8 @@ static void read_function(struct switch_finder *finder, const struct cfi_fde *fd
 		return;
 
 	struct switch_reader reader = {.finder = finder, .fde = fde, .graph = function_graph(function)};
-	struct table_switch *switches = arena_new(&finder->arena, struct table_switch, function->table_jumps.count);
+	struct table_switch *switches =
+		arena_new(&finder->arena, struct table_switch, function->table_jumps.count);
 
 	list_targets(&reader, result);
 	/* A missing path could bring another table. */

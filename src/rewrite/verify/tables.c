@@ -131,7 +131,8 @@ static bool check_added_entries(struct verifier *verifier)
 	for (; index < table->fdes.count && table->fdes.items[index].start == next; index++) {
 		const struct cfi_fde *fde = &table->fdes.items[index];
 
-		if (fde->end % verifier->new->machine->insn_alignment || !verifier_is_plain_program(cfi_fde_instructions(table, fde)))
+		if (fde->end % verifier->new->machine->insn_alignment ||
+		    !verifier_is_plain_program(cfi_fde_instructions(table, fde)))
 			return verifier_fault(verifier, FAULT_UNWIND, next,
 					      "the unwind entry is not one that every unwinder reads");
 		next = fde->end;

@@ -54,7 +54,7 @@ static struct unwind_state state_at(struct unwinding_cache *cache, const struct 
 	if (!cached->unwinding) {
 		cached->unwinding = memory_zeroed(1, sizeof *cached->unwinding);
 		cached->usable = unwinding_load(cached->unwinding, cache->binary, fde) &&
- !cached->unwinding->timeline.may_read_pc;
+				 !cached->unwinding->timeline.may_read_pc;
 	}
 	if (!cached->usable)
 		return (struct unwind_state){0};

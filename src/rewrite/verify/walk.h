@@ -42,9 +42,12 @@ bool walk_is_copy_of(const struct code_walk *walk, uint64_t address, uint64_t ol
 /* Notes that `new` is the copy of `old`, or with NULL that it is inserted. It must overlap no other. */
 bool walk_claim(struct code_walk *walk, const struct insn *new, const struct insn *old);
 /* A frame is looked up by its instruction's first byte, and a caller's by the last. */
-enum unwind_match walk_match_unwinding(struct code_walk *walk, const struct insn *old, const struct insn *new);
-/* Both of those, where `new` stands for `old`; `is_entrance` unless control can only come from just before. */
+enum unwind_match walk_match_unwinding(struct code_walk *walk, const struct insn *old,
+				       const struct insn *new);
+/* Both of those, where `new` stands for `old`; `is_entrance` unless control can only come from just before.
+ */
 bool walk_accept(struct code_walk *walk, const struct insn *old, const struct insn *new, bool is_entrance);
 
-/* In instructions.c: checks the instructions at a pair, neither of which is silent, and expects what follows. */
+/* In instructions.c: checks the instructions at a pair, neither of which is silent, and expects what follows.
+ */
 void walk_match_instructions(struct code_walk *walk, struct pair pair);

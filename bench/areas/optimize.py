@@ -12,13 +12,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Union
 
-from bench.measure import ELFVET, ROOT, WORK, corpus, measure, print_table
+from bench.measure import ELFVET, ROOT, WORK, corpus, measure_once, print_table, with_range
 
 SOURCES = ROOT / "bench" / "workloads" / "optimize"
 FOLDER = WORK / "optimize"
 PLUGIN = ROOT / "build" / "tools" / "qemu-plugin" / "elfvet-qemu.so"
 BOLT_OPTIONS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-split-all-cold"]
 SAMPLES = 20000
+COST_ROUNDS = 5
 
 Words = list[Union[str, Path]]
 
@@ -44,6 +45,7 @@ class Outcome:
     printed: bytes
     taken: int  # conditional branches and b
     instructions: int
+    pages: int  # of 4 KiB, in which it ran code
 
 
 def output_of(command: Words) -> bytes:
@@ -54,6 +56,7 @@ def emulate(workload: Workload, subject: Path, arguments: Words, plugin_option: 
     environment = [
         "PYTHONHASHSEED=0",
         "PYTHONDONTWRITEBYTECODE=1",
+        "PERL_HASH_SEED=0",
         f"PYTHONHOME={workload.sysroot}/usr",
         f"LD_LIBRARY_PATH={subject.parent}",
     ]
@@ -79,14 +82,21 @@ def train(workload: Workload) -> Path:
     return profile
 
 
-def draw_samples(profile: Path) -> Path:
-    """Plain samples such as a timer would give, drawn evenly from the executed instructions."""
+def straight_runs(profile: Path) -> list[tuple[range, int]]:
+    """The addresses that ran one after another, and how often."""
     runs = []
-    for _, _, first, last, count in map(str.split, profile.read_text().splitlines()):
+    records = [line.split() for line in profile.read_text().splitlines() if not line.startswith("#")]
+    for _, _, first, last, count in records:
         if not first.startswith("X:") and not last.startswith("X:"):
             runs.append(
                 (range(int(first.split(":")[-1], 16), int(last.split(":")[-1], 16) + 4, 4), int(count))
             )
+    return runs
+
+
+def draw_samples(profile: Path) -> Path:
+    """Plain samples such as a timer would give, drawn evenly from the executed instructions."""
+    runs = straight_runs(profile)
     generator = random.Random(1)
     drawn = generator.choices([run for run, _ in runs], [len(run) * count for run, count in runs], k=SAMPLES)
     counts = collections.Counter(generator.choice(run) for run in drawn)
@@ -97,11 +107,13 @@ def draw_samples(profile: Path) -> Path:
 
 def try_out(workload: Workload, subject: Path) -> Outcome:
     path = workload.path("profile").with_name("counts.txt")
-    printed = emulate(workload, subject, workload.held_out, f"counts={path}")
+    trace = path.with_name("held-out.txt")
+    printed = emulate(workload, subject, workload.held_out, f"counts={path},profile={trace}")
     counts = {name: int(value) for name, value in map(str.split, path.read_text().splitlines())}
     if not counts["instructions"]:
         raise RuntimeError(f"{subject} did not run")
-    return Outcome(printed, counts["conditional"] + counts["jumps"], counts["instructions"])
+    pages = {address >> 12 for run, _ in straight_runs(trace) for address in run}
+    return Outcome(printed, counts["conditional"] + counts["jumps"], counts["instructions"], len(pages))
 
 
 def findings(path: Path) -> collections.Counter[str]:
@@ -133,10 +145,11 @@ def beside_bolt(workload: Workload) -> list[str]:
     profile = train(workload)
     stripped = workload.path("stripped")
     output_of(["llvm-strip-22", workload.subject, "-o", stripped])
-    our_cost = measure(optimize_command(workload, stripped, profile, "elfvet"))
-    bolt_cost = measure(
-        ["llvm-bolt-22", workload.subject, "-o", workload.path("bolt"), "-pa", "-p", profile, *BOLT_OPTIONS]
-    )
+    commands: list[Words] = [
+        optimize_command(workload, stripped, profile, "elfvet"),
+        ["llvm-bolt-22", workload.subject, "-o", workload.path("bolt"), "-pa", "-p", profile, *BOLT_OPTIONS],
+    ]
+    costs = [[measure_once(command, (0,)) for command in commands] for _ in range(COST_ROUNDS)]
     original = try_out(workload, workload.subject)
     ours, bolt = check(workload, "elfvet", original), check(workload, "bolt", original)
     return [
@@ -144,15 +157,14 @@ def beside_bolt(workload: Workload) -> list[str]:
         change(original.taken, ours.taken),
         change(original.taken, bolt.taken),
         f"{100 * (original.taken - ours.taken) / (original.taken - bolt.taken):.0f}%",
-        f"{our_cost.cpu_seconds:.3f} s, {our_cost.peak_megabytes:.0f} MB",
-        f"{bolt_cost.cpu_seconds:.2f} s, {bolt_cost.peak_megabytes:.0f} MB",
-        f"1/{bolt_cost.cpu_seconds / our_cost.cpu_seconds:.0f}",
+        f"{original.pages}, {ours.pages}, {bolt.pages}",
+        with_range([their.cpu_seconds / our.cpu_seconds for our, their in costs], "1/{:.0f}"),
     ]
 
 
 def alone(workload: Workload) -> list[str]:
     profile = train(workload)
-    cost = measure(optimize_command(workload, workload.subject, profile, "elfvet"))
+    output_of(optimize_command(workload, workload.subject, profile, "elfvet"))
     output_of(optimize_command(workload, workload.subject, draw_samples(profile), "sampled"))
     original = try_out(workload, workload.subject)
     ours, sampled = check(workload, "elfvet", original), check(workload, "sampled", original)
@@ -162,7 +174,6 @@ def alone(workload: Workload) -> list[str]:
         change(original.taken, sampled.taken),
         change(original.instructions, ours.instructions),
         change(workload.subject.stat().st_size, workload.path("elfvet").stat().st_size),
-        f"{cost.cpu_seconds:.2f} s",
     ]
 
 
@@ -188,22 +199,28 @@ def link(sysroot: Path, name: str, source: str, *libraries: str) -> Path:
 
 
 def main() -> None:
-    python = ["python3.13-minimal", "libpython3.13-minimal", "zlib1g", "libexpat1"]
-    sysroot = corpus("sysroot", *[f"{name}:arm64" for name in python]) / "arm64"
+    interpreters = ["python3.13-minimal", "libpython3.13-minimal", "zlib1g", "libexpat1", "liblua5.4-dev",
+                    "libperl-dev", "libperl5.40", "libcrypt-dev", "libcrypt1"]
+    sysroot = corpus("sysroot", *[f"{name}:arm64" for name in interpreters]) / "arm64"
     libraries = sysroot / "usr" / "lib" / "aarch64-linux-gnu"
     FOLDER.mkdir(parents=True, exist_ok=True)
     sqlite = link(sysroot, "sqlite", "sqlite.c", "-l:libsqlite3.a", "-lm")
     sqlite_host = link(sysroot, "sqlite-shared", "sqlite.c", "-lsqlite3")
     yaml = link(sysroot, "yaml", "yaml.cc", "-l:libyaml-cpp.a")
+    lua = link(sysroot, "lua", "lua.c", "-l:liblua5.4.a", "-lm")
+    perl = link(sysroot, "perl", "perl.c", f"-I{next(libraries.glob('perl/*/CORE'))}", "-l:libperl.a", "-lm", "-lcrypt")
     script: Words = ["-S", SOURCES / "script.py"]
 
     compared = [
         Workload("SQLite", sysroot, sqlite, ["1", "3000"], ["2", "4000"]),
         Workload("yaml-cpp", sysroot, yaml, ["1", "20"], ["2", "30"]),
+        Workload("lua", sysroot, lua, [SOURCES / "script.lua", "1", "60"], [SOURCES / "script.lua", "2", "90"]),
+        Workload("perl", sysroot, perl, [SOURCES / "script.pl", "1", "60"], [SOURCES / "script.pl", "2", "90"]),
     ]
     print_table(
         "Taken branches on held-out input, and the cost of rewriting",
-        ["Program", "elfvet", "BOLT", "Share of BOLT's gain", "elfvet CPU", "BOLT CPU", "CPU ratio"],
+        ["Program", "elfvet", "BOLT", "Share of BOLT's gain", "Pages: before, elfvet, BOLT",
+         "CPU to rewrite, of BOLT's"],
         [beside_bolt(workload) for workload in compared],
     )
 
@@ -224,6 +241,6 @@ def main() -> None:
     ]
     print_table(
         "Debian 13's stripped binaries",
-        ["File", "Taken branches", f"From {SAMPLES} samples", "Instructions", "File size", "CPU"],
+        ["File", "Taken branches", f"From {SAMPLES} samples", "Instructions", "File size"],
         [alone(workload) for workload in debian],
     )

@@ -18,6 +18,8 @@ struct matcher {
 	uint8_t patch_size;      /* of the jump that leads from old code to a copy */
 	uint32_t rseq_signature; /* the four bytes before the abort handler of a restartable sequence */
 
+	struct span above_or_equal; /* a branch with that test of the flags */
+
 	/* Whether this FLOW_JUMP or FLOW_BRANCH is in a form that every processor reads alike. */
 	bool (*is_plain_branch)(struct span bytes);
 	/* What a conditional branch and another instruction test, whatever their targets. */

@@ -3,33 +3,16 @@
 import re
 import subprocess
 import time
-from dataclasses import dataclass
 
-from support.rewrites import CLANG, GCC, SYSROOT, build, rewrite, train
-from support.tools import CROSS, QEMU, ROOT, run
+from support import machines
+from support.tools import ROOT, run
 
 SOURCES = ROOT / "tests" / "rewrite" / "debug"
 
 
-@dataclass
-class Machine:
-    name: str
-    compilers: dict
-    flags: list
-    binutils: str  # the prefix of their names
-    emulator: list
-    sysroot: str
-
-    def build(self, folder, source, *flags, compiler="gcc", name="program"):
-        return build(
-            folder, SOURCES / source, *self.flags, *flags, compiler=self.compilers[compiler], name=name
-        )
-
-    def optimize(self, program, *options):
-        return rewrite(program, train(program), *options)
-
-    def tool(self, name, *arguments, **options):
-        return run(self.binutils + name, *arguments, **options).stdout
+class Machine(machines.Machine):
+    def build(self, folder, source, *flags, **options):
+        return super().build(folder, SOURCES / source, *flags, **options)
 
     def split(self, program, debug_file):
         """Moves the debug data and the symbols into a file that the program links to."""
@@ -38,6 +21,10 @@ class Machine:
 
     def debug(self, program, *commands, arguments=()):
         """What gdb prints for these commands, with the program stopped at its first instruction."""
+        if self.is_host:
+            script = [f"-ex={line}" for line in ("starti", *commands)]
+            result = run("gdb-multiarch", "-nx", "-batch", script, "--args", program, *arguments)
+            return result.stdout + result.stderr
         socket = program.parent / "gdb"
         socket.unlink(missing_ok=True)
         command_line = [*self.emulator, "-L", self.sysroot, "-g", socket, program, *arguments]
@@ -54,7 +41,8 @@ class Machine:
 
 MACHINES = [
     # QEMU 7 does not tell gdb how to strip a signed address.
-    Machine("aarch64", {"gcc": GCC, "clang": CLANG}, ["-mbranch-protection=bti"], CROSS, QEMU, SYSROOT),
+    Machine(**{**vars(machines.AARCH64), "protection": ["-mbranch-protection=bti"]}),
+    Machine(**vars(machines.X86_64)),
 ]
 
 

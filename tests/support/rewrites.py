@@ -137,13 +137,13 @@ def instructions(path, section):
     }
 
 
-def unwind_rows(path):
-    """LLVM's row for each word that has one."""
+def unwind_rows(path, alignment=4):
+    """LLVM's row for each place that has one."""
     rows = {}
     for entry in llvm_entries(path):
         for start, end, text in row_ranges(entry):
             row = re.sub(r"[:,] reg34=0", "", text).replace(":", ",")
-            rows.update(dict.fromkeys(range(start, end, 4), row))
+            rows.update(dict.fromkeys(range(start, end, alignment), row))
     return rows
 
 

@@ -103,6 +103,7 @@ const struct matcher aarch64_matcher = {
 	.all_flags = 0xf,
 	.patch_size = WORD_SIZE,
 	.rseq_signature = 0xd428bc00,
+	.above_or_equal = {(const uint8_t[]){2, 0, 0, 0x54}, WORD_SIZE},
 	.is_plain_branch = is_plain_branch,
 	.compare_tests = compare_tests_in,
 	.is_same_call = is_same_call,

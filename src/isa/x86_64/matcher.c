@@ -95,6 +95,7 @@ const struct matcher x86_64_matcher = {
 	.all_flags = STATUS_FLAGS,
 	.patch_size = 1 + NEAR_DISTANCE_SIZE,
 	.rseq_signature = 0x53053053,
+	.above_or_equal = {(const uint8_t[]){0x73, 0}, 2},
 	.is_plain_branch = is_plain_branch,
 	.compare_tests = compare_tests,
 	.flag_use = flag_use,

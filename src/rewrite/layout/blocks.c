@@ -41,6 +41,9 @@ static void mark(const struct splitter *splitter, uint64_t address, uint8_t kind
 static void mark_from_code(const struct splitter *splitter)
 {
 	const struct entrances *entrances = &splitter->plan->entrances;
+	/* An address that a function takes within itself may be that of data. */
+	uint8_t pointed_to =
+		map_find(&entrances->computing, splitter->function->start) ? MARK_OPEN : MARK_PROVEN;
 
 	for (const struct insn *insn = splitter->insns; insn < splitter->insns + splitter->count; insn++) {
 		if (insn->flow != FLOW_NEXT)
@@ -49,7 +52,9 @@ static void mark_from_code(const struct splitter *splitter)
 			mark(splitter, insn_target(insn), MARK_TARGET);
 		if (address_set_has(&entrances->direct, insn->address))
 			mark(splitter, insn->address, MARK_TARGET);
-		if ((insn->pad & LANDS_JUMP) || address_set_has(&entrances->indirect, insn->address))
+		if (address_set_has(&entrances->indirect, insn->address))
+			mark(splitter, insn->address, pointed_to);
+		if (insn->pad & LANDS_JUMP)
 			mark(splitter, insn->address, MARK_PROVEN);
 	}
 }
@@ -169,6 +174,8 @@ void blocks_split(struct plan *plan, struct hot_function *function, const struct
 	marks[0] = MARK_PROVEN;
 	mark_from_code(&splitter);
 	mark_cases(&splitter, found);
+	vector_for_each (site, &unwinding->handlers.sites)
+		mark(&splitter, site->landing_pad, MARK_PROVEN);
 	mark_from_profile(&splitter);
 	mark_after_padding(&splitter);
 	for (size_t first = 0, next = 1; next <= count; next++) {

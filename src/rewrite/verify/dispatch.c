@@ -26,11 +26,6 @@ static bool take_next(struct lookup_reader *reader)
 	return take_at(reader, reader->lookup->next);
 }
 
-static bool is_plain_branch(const struct lookup_reader *reader, enum insn_flow flow)
-{
-	return reader->insn.flow == flow && reader->verifier->new->matcher->is_plain_branch(reader->bytes);
-}
-
 static bool compares_index(const struct lookup_reader *reader)
 {
 	const struct insn *insn = &reader->insn;
@@ -44,16 +39,20 @@ static bool compares_index(const struct lookup_reader *reader)
 /* An index past the new table leads to the old load, which must be no patch: that would lead back here. */
 static bool read_range_test(struct lookup_reader *reader)
 {
-	if (!compares_index(reader) || !take_next(reader) || !is_plain_branch(reader, FLOW_BRANCH))
+	const struct matcher *matcher = reader->verifier->new->matcher;
+
+	if (!compares_index(reader) || !take_next(reader))
 		return false;
 
 	struct insn test = reader->insn;
-	bool goes_on = test.condition == COND_ABOVE_OR_EQUAL;
+	enum test_relation relation = matcher->compare_tests(matcher->above_or_equal, reader->bytes);
+	bool goes_on = relation == TESTS_AGREE;
 	uint64_t outside = goes_on ? insn_target(&test) : insn_end(&test);
 
-	if (!(test.attributes & INSN_READS_FLAGS) || (!goes_on && test.condition != COND_BELOW))
+	if (relation == TESTS_DIFFER)
 		return false;
-	if (take_at(reader, outside) && is_plain_branch(reader, FLOW_JUMP))
+	if (take_at(reader, outside) && reader->insn.flow == FLOW_JUMP &&
+	    matcher->is_plain_branch(reader->bytes))
 		outside = insn_target(&reader->insn);
 	return outside == reader->choice->load && !verifier_patch_over(reader->verifier, outside) &&
 	       take_at(reader, goes_on ? insn_end(&test) : insn_target(&test));
@@ -71,7 +70,7 @@ static bool is_scaled_index(const struct lookup_reader *reader, unsigned reg, en
 	const struct memory_access *old = &reader->load.memory;
 
 	return reg == old->index && extend == (old->extend ? EXTEND_U32 : EXTEND_NONE) &&
-	       1U << shift == switch_entry_size(reader->choice);
+	       shift == (unsigned)__builtin_ctz(switch_entry_size(reader->choice));
 }
 
 /* The entry's address is that of the access itself, or is added up in the entry's register. */

@@ -121,6 +121,16 @@ bool verifier_is_plain_program(struct span instructions)
 	       same_instructions((struct span){0}, cursor_bytes(&cursor, cursor_remaining(&cursor)));
 }
 
+/* Unwinders differ on augmentation data that is longer than its CIE explains. */
+static bool has_plain_head(const struct cfi_table *table, const struct cfi_fde *fde)
+{
+	/* The length, the CIE, the start, the size, the length of that data, and the LSDA. */
+	size_t size = 4 * sizeof(uint32_t) + 1 +
+		      (cfi_fde_cie(table, fde)->lsda_encoding == DW_EH_PE_omit ? 0 : sizeof(uint32_t));
+
+	return fde->instructions - fde->offset == size;
+}
+
 static bool check_added_entries(struct verifier *verifier)
 {
 	const struct cfi_table *table = &verifier->new->table;
@@ -131,7 +141,7 @@ static bool check_added_entries(struct verifier *verifier)
 	for (; index < table->fdes.count && table->fdes.items[index].start == next; index++) {
 		const struct cfi_fde *fde = &table->fdes.items[index];
 
-		if (fde->end % verifier->new->machine->insn_alignment ||
+		if (fde->end % verifier->new->machine->insn_alignment || !has_plain_head(table, fde) ||
 		    !verifier_is_plain_program(cfi_fde_instructions(table, fde)))
 			return verifier_fault(verifier, FAULT_UNWIND, next,
 					      "the unwind entry is not one that every unwinder reads");

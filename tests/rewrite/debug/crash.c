@@ -5,7 +5,7 @@ static volatile int file_level = 42;
 
 static inline int pick(volatile int *from, int index)
 {
-	return from[index & 7]; /* crash */
+	return from[index & 7] >> 1; /* crash */
 }
 
 __attribute__((noinline)) int leaf(int *p, int i)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support.debugging import MACHINES, SOURCES, addr2line, line_of, symbolizer
-from support.rewrites import instructions, patched_copy, sections, train
+from support.rewrites import instructions, patched_copy, sections
 from support.tools import elfvet, elfvet_json, run
 
 BUILDS = {
@@ -81,13 +81,15 @@ def test_symbolizers_give_copies_the_places_of_old_code(machine, tmp_path, sourc
     old = instructions(result.old, ".text")
     new = instructions(result.new, ".text.elfvet")
     assert addr2line(machine, result.new, old) == addr2line(machine, result.old, old)
-    places = {answer for answer in addr2line(machine, result.new, new) if "tm_clones" not in answer[0]}
-    assert places <= set(addr2line(machine, result.old, old))
+    # GNU addr2line misses some of the inlined calls in Clang's own DWARF 5, so only lines are compared there.
+    part = slice(1, 2) if kind == "clang-5" else slice(None)
+    places = {answer[part] for answer in addr2line(machine, result.new, new) if "tm_clones" not in answer[0]}
+    assert places <= {answer[part] for answer in addr2line(machine, result.old, old)}
 
     # An instruction that holds no address reads as its original does.
     originals = set(zip(old.values(), symbolizer(result.old, old)))
     plain = {pair for pair in zip(new.values(), symbolizer(result.new, new)) if "<" not in pair[0]}
-    plain = {pair for pair in plain if "tm_clones" not in pair[1][0]}
+    plain = {pair for pair in plain if "tm_clones" not in pair[1][0] and pair[0] != "nop"}
     assert len(plain) > 10 and plain <= originals
 
 
@@ -130,7 +132,9 @@ def test_a_call_site_gives_a_lost_argument(machine, tmp_path, version):
 def test_a_copy_sees_the_variables_of_its_own_file(machine, tmp_path):
     result = machine.optimize(machine.build(tmp_path, "namesake.c", SOURCES / "crash.c", "-g"))
     commands = ["list read_namesake", "continue", "print file_level", "up 2", "print i"]
-    assert re.search(r"\$1 = 42\n.*\$2 = 1\n", machine.debug(result.new, *commands, arguments=["x"]), re.S)
+    old, new = (re.findall(r"(?m)^\$\d = (.*)", machine.debug(program, *commands, arguments=["x"]))
+                for program in (result.old, result.new))
+    assert new == old and new[0] == "42" and len(new) == 2
 
 
 def test_symbols_alone_let_a_breakpoint_be_reached(machine, tmp_path):
@@ -193,7 +197,7 @@ def test_a_debug_package_made_with_dwz_serves(machine, tmp_path, packaged):
     (tmp_path / ".debug").mkdir()
     named = tmp_path / ".debug/named"
     options = ["--debug-dir", tmp_path / "root", "--debug-output", named]
-    printed = run_optimize(packaged, train(packaged), *options)
+    printed = run_optimize(packaged, machine.count(packaged), *options)
     assert f"  debug data: 1 DWARF unit for the copies, in {named}\n" in printed.stdout
     assert printed.stderr == ""
     check_crash(machine, tmp_path / "program.new")
@@ -210,7 +214,7 @@ def test_the_old_debug_file_is_never_replaced(machine, tmp_path):
     old = tmp_path / "out.debug"
     machine.split(program, old)
     before = old.read_bytes()
-    profile = train(program)
+    profile = machine.count(program)
     for taken in (old, program, tmp_path / "out"):
         refused = run_optimize(program, profile, "--debug-output", taken, output=tmp_path / "out", status=2)
         assert "name another debug file" in refused.stderr and not (tmp_path / "out").exists()
@@ -221,21 +225,21 @@ def test_the_old_debug_file_is_never_replaced(machine, tmp_path):
 def test_no_program_is_written_without_its_debug_file(machine, tmp_path):
     program = machine.build(tmp_path, "crash.c", "-g")
     machine.split(program, tmp_path / "old.debug")
-    refused = run_optimize(program, train(program), "--debug-output", tmp_path / "none/x", status=2)
+    refused = run_optimize(program, machine.count(program), "--debug-output", tmp_path / "none/x", status=2)
     assert "cannot write" in refused.stderr and not (tmp_path / "program.new").exists()
 
 
 @pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
 def test_split_dwarf_gives_lines_and_a_warning(machine, tmp_path, version):
     program = machine.build(tmp_path, "crash.c", version, "-gsplit-dwarf")
-    assert "split DWARF is not supported" in run_optimize(program, train(program)).stderr
+    assert "split DWARF is not supported" in run_optimize(program, machine.count(program)).stderr
     printed = machine.debug(tmp_path / "program.new", "continue", arguments=["crash"])
     assert re.search(rf"leaf.hot.? \(\) at \S*{CRASH}", printed), printed
 
 
 def test_64_bit_dwarf_gives_a_warning(machine, tmp_path):
     program = machine.build(tmp_path, "crash.c", "-g", "-gdwarf64")
-    printed = run_optimize(program, train(program))
+    printed = run_optimize(program, machine.count(program))
     assert "64-bit DWARF is not supported" in printed.stderr and "verified" in printed.stdout
 
 
@@ -244,7 +248,7 @@ def test_damaged_dwarf_gives_a_warning_and_a_working_program(machine, tmp_path, 
     program = machine.build(tmp_path, "crash.c", "-g")
     place = sections(program)[section]
     damaged = patched_copy(program, {place.offset + 4: b"\xfe" * (place.size - 4)})
-    assert "may have no source lines" in run_optimize(damaged, train(program)).stderr
+    assert "may have no source lines" in run_optimize(damaged, machine.count(program)).stderr
     emulate = [*machine.emulator, "-L", machine.sysroot]
     assert run(emulate, f"{damaged}.new").stdout == run(emulate, program).stdout
 

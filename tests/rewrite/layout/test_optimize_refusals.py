@@ -105,17 +105,17 @@ def test_other_inputs_are_refused(tmp_path, hazards):
     assert "no function 'absent'" in refusal(tmp_path, hazards.old, hazards.profile, "--skip", "absent")
     run(
         "clang-22",
-        "--target=x86_64-linux-gnu",
+        "--target=riscv64-linux-gnu",
         "-fuse-ld=lld",
         "-shared",
         "-nostdlib",
         "-xc",
         "-",
         "-o",
-        tmp_path / "x86",
+        tmp_path / "other",
         input="int x;",
     )
-    assert "only AArch64" in refusal(tmp_path, tmp_path / "x86", hazards.profile)
+    assert "riscv, which is not supported" in refusal(tmp_path, tmp_path / "other", hazards.profile)
 
 
 def test_inputs_are_never_overwritten(hazards):

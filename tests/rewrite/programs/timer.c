@@ -5,6 +5,12 @@
 #include <ucontext.h>
 #include <unwind.h>
 
+#ifdef __x86_64__
+#define PC_OF(context) (context).gregs[16]
+#else
+#define PC_OF(context) (context).pc
+#endif
+
 extern char end[];
 
 static volatile int traces, complete, in_added_code, sink;
@@ -25,7 +31,7 @@ static void set_timer(void)
 
 static void on_timer(int number, siginfo_t *info, void *context)
 {
-	in_added_code += ((ucontext_t *)context)->uc_mcontext.pc - (unsigned long)end < 1 << 20;
+	in_added_code += PC_OF(((ucontext_t *)context)->uc_mcontext) - (unsigned long)end < 1 << 20;
 	_Unwind_Backtrace(visit, NULL);
 	if (++traces < 400)
 		set_timer();

@@ -225,6 +225,10 @@ notes)
     from_debian bash:arm64 bash
     ;;
 optimize)
+    from_debian bash:arm64 bash
+    ln -s "$CHECKOUT/tools" .
+    ;;
+profiles)
     ln -s "$BUILD" build
     ln -s "$CHECKOUT/tools" .
     cc "$CHECKOUT/tests/sframe/fixtures/busy.c" -o program

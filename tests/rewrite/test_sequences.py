@@ -42,6 +42,7 @@ def apply_step(step, program, profile):
     command = {
         "sframe": ["sframe", "add"],
         "optimize": ["optimize", "--profile", profile],
+        "instrument": ["instrument"],
         "slim": ["gpu", "slim", "--arch", "gfx90a"],
     }[step]
     if not output.exists() and elfvet(command, program, "-o", output, status=(0, 2)).returncode:
@@ -56,7 +57,7 @@ def test_every_ordered_pair(tmp_path, kind, compiler):
     program = build_program(tmp_path, compiler, *KINDS[kind])
     profile, expected = train(program), emulate(program).stdout
     refused = []
-    for steps in [*itertools.product(STEPS, repeat=2), *itertools.permutations(STEPS)]:
+    for steps in [*itertools.product([*STEPS, "instrument"], repeat=2), *itertools.permutations(STEPS)]:
         result = program
         for step in steps:
             result = result and apply_step(step, result, profile)
@@ -64,7 +65,8 @@ def test_every_ordered_pair(tmp_path, kind, compiler):
             assert emulate(result).stdout == expected, steps
         else:
             refused.append(steps)
-    refused.remove(("optimize", "optimize"))
+    for steps in itertools.product(["optimize", "instrument"], repeat=2):
+        refused.remove(steps)
     assert all("slim" in steps[1:] and kind == "crowded-dynamic" for steps in refused)
 
 

@@ -178,7 +178,7 @@ def alone(workload: Workload) -> list[str]:
 
 
 def link(sysroot: Path, name: str, source: str, *libraries: str) -> Path:
-    program = FOLDER / name
+    program = FOLDER / f"{name}.program"
     output_of(
         [
             "clang++-22" if source.endswith(".cc") else "clang-22",

@@ -48,8 +48,11 @@ def all_hot_profile(counting: Path) -> Path:
 
 
 def optimize_all_of(path: Path, counting: Path, output: Path) -> Counter[str]:
-    report = json.loads(output_of([ELFVET, "optimize", path, "--profile", all_hot_profile(counting), "-o", output,
-                                   "--format", "json"]))
+    command: Command = [ELFVET, "optimize", path, "--profile", all_hot_profile(counting), "-o", output]
+    done = subprocess.run([*command, "--format", "json"], capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"{path}: {done.stderr.decode()}")
+    report = json.loads(done.stdout)
     return Counter(files=1, blocks=report["blocks_moved"], weight=report["profile"]["weight_in_file"],
                    moved=report["profile"]["weight_moved"])
 

@@ -193,20 +193,14 @@ static void write_entry(struct entry_writer *writer, const struct cfi_cie *cie, 
 
 static uint64_t write_handlers(struct entry_writer *writer, const struct cfi_fde *fde)
 {
-	struct cfi_handlers handlers = writer->unwinding.handlers;
-	struct cfi_call_site *sites = arena_copy(&writer->arena, SORTED(&handlers.sites));
+	const struct cfi_handlers *handlers = &writer->unwinding.handlers;
+	struct cfi_call_site *sites = arena_copy(&writer->arena, SORTED(&handlers->sites));
 	uint64_t address = cfi_writer_address(&writer->tables.exceptions);
 
-	/* Pads count from a base below them all, since 0 stands for none. */
-	handlers.lsda.landing_pad_base = UINT64_MAX;
-	for (struct cfi_call_site *site = sites; site < sites + handlers.sites.count; site++) {
-		if (!site->landing_pad)
-			continue;
-		site->landing_pad = *map_find(&writer->mending->code.handler_pads, site->landing_pad);
-		handlers.lsda.landing_pad_base =
-			MIN(handlers.lsda.landing_pad_base, site->landing_pad - WORD_SIZE);
-	}
-	cfi_handlers_write(&handlers, &writer->tables.exceptions, fde->start, sites, handlers.sites.count);
+	for (struct cfi_call_site *site = sites; site < sites + handlers->sites.count; site++)
+		if (site->landing_pad)
+			site->landing_pad = *map_find(&writer->mending->code.handler_pads, site->landing_pad);
+	cfi_handlers_write(handlers, &writer->tables.exceptions, fde->start, sites, handlers->sites.count);
 	return address;
 }
 

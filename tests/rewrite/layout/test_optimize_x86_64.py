@@ -1,6 +1,7 @@
 """Rewritten x86-64 programs behave as before, on input that the profile never saw."""
 
 import random
+import re
 
 import pytest
 
@@ -46,6 +47,14 @@ def test_fewer_branches_are_taken(thrower):
         return sum(count for (source, _), count in branches.items() if code.get(source, "").startswith("j"))
 
     assert taken(thrower.new) < 0.8 * taken(thrower.old)
+
+
+def test_exception_tables_name_no_base_for_their_pads(thrower):
+    """Rust 1.63 adds four bytes to such a base, and then crashes when it catches a panic."""
+    table = sections(thrower.new)[".gcc_except_table.elfvet"]
+    listed = re.findall(r"LSDA Address: (\w+)", run("llvm-dwarfdump-22", "--eh-frame", thrower.new).stdout)
+    offsets = [int(address, 16) - table.address for address in listed if int(address, 16) >= table.address]
+    assert {thrower.new.read_bytes()[table.offset + offset] for offset in offsets} == {0xFF}
 
 
 def test_indirect_branches_still_land_on_pads(thrower):

@@ -7,6 +7,8 @@ from support.repairs import accepted_flips
 from support.rewrites import WITH_BTI, build, file_offset, instructions, patched_copy, rewrite, sections
 from support.tools import elfvet, elfvet_json, symbol_addresses
 
+SDATA4 = 0x0B
+
 
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
@@ -86,9 +88,10 @@ def test_flips_in_the_exception_tables(result):
     accepted = accepted_flips(result, table.offset, table.size)
     # What is left: the sign of an encoding for small numbers, and bits that no site's actions depend on.
     assert len(accepted) < 0.08 * 8 * table.size, accepted
-    assert faults(result, {table.offset + 1: bytes([result.new.read_bytes()[table.offset + 1] ^ 4])}) == {
-        "landing-pad"
-    }
+    data = result.new.read_bytes()
+    first_site = data.index(bytes([SDATA4]), table.offset + 2) + 2
+    pad = next(at + 8 for at in range(first_site, first_site + 130, 13) if data[at + 8])
+    assert faults(result, {pad: bytes([data[pad] ^ 4])}) == {"landing-pad"}
 
 
 def test_the_key_is_checked(result):

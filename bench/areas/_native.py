@@ -55,8 +55,24 @@ class Subject:
         """Timer samples, which any machine can record."""
         data = self.path("sampled").with_name("perf.data")
         repeat = ["sh", "-c", f'for _ in $(seq {runs}); do "$@"; done', "sh"]
-        output_of(["perf", "record", "-q", "--buildid-mmap", "-e", "cpu-clock:u", "-F", "20000", "-o", data,
-                   "--", *repeat, *self.command(self.copy("original")), *self.training])
+        output_of(
+            [
+                "perf",
+                "record",
+                "-q",
+                "--buildid-mmap",
+                "-e",
+                "cpu-clock:u",
+                "-F",
+                "20000",
+                "-o",
+                data,
+                "--",
+                *repeat,
+                *self.command(self.copy("original")),
+                *self.training,
+            ]
+        )
         profile = data.with_name("profile")
         profile.write_bytes(output_of(["perf", "script", "-F", "pid,ip", "--show-mmap-events", "-i", data]))
         return profile
@@ -105,8 +121,21 @@ def bitcode(*folders: str) -> Words:
 def link_compiler(name: str, *libraries: str) -> Path:
     [headers, folder] = words_of(["llvm-config-22", "--includedir", "--libdir"])
     FOLDER.mkdir(parents=True, exist_ok=True)
-    output_of(["clang++-22", "-O2", f"-I{headers}", "-xc", SOURCES / "compile.c", "-fuse-ld=lld",
-               "-Wl,--gc-sections,--emit-relocs,--build-id", f"-L{folder}", *libraries, "-o", FOLDER / name])
+    output_of(
+        [
+            "clang++-22",
+            "-O2",
+            f"-I{headers}",
+            "-xc",
+            SOURCES / "compile.c",
+            "-fuse-ld=lld",
+            "-Wl,--gc-sections,--emit-relocs,--build-id",
+            f"-L{folder}",
+            *libraries,
+            "-o",
+            FOLDER / name,
+        ]
+    )
     return FOLDER / name
 
 

@@ -199,8 +199,17 @@ def link(sysroot: Path, name: str, source: str, *libraries: str) -> Path:
 
 
 def main() -> None:
-    interpreters = ["python3.13-minimal", "libpython3.13-minimal", "zlib1g", "libexpat1", "liblua5.4-dev",
-                    "libperl-dev", "libperl5.40", "libcrypt-dev", "libcrypt1"]
+    interpreters = [
+        "python3.13-minimal",
+        "libpython3.13-minimal",
+        "zlib1g",
+        "libexpat1",
+        "liblua5.4-dev",
+        "libperl-dev",
+        "libperl5.40",
+        "libcrypt-dev",
+        "libcrypt1",
+    ]
     sysroot = corpus("sysroot", *[f"{name}:arm64" for name in interpreters]) / "arm64"
     libraries = sysroot / "usr" / "lib" / "aarch64-linux-gnu"
     FOLDER.mkdir(parents=True, exist_ok=True)
@@ -208,19 +217,37 @@ def main() -> None:
     sqlite_host = link(sysroot, "sqlite-shared", "sqlite.c", "-lsqlite3")
     yaml = link(sysroot, "yaml", "yaml.cc", "-l:libyaml-cpp.a")
     lua = link(sysroot, "lua", "lua.c", "-l:liblua5.4.a", "-lm")
-    perl = link(sysroot, "perl", "perl.c", f"-I{next(libraries.glob('perl/*/CORE'))}", "-l:libperl.a", "-lm", "-lcrypt")
+    perl = link(
+        sysroot,
+        "perl",
+        "perl.c",
+        f"-I{next(libraries.glob('perl/*/CORE'))}",
+        "-l:libperl.a",
+        "-lm",
+        "-lcrypt",
+    )
     script: Words = ["-S", SOURCES / "script.py"]
 
     compared = [
         Workload("SQLite", sysroot, sqlite, ["1", "3000"], ["2", "4000"]),
         Workload("yaml-cpp", sysroot, yaml, ["1", "20"], ["2", "30"]),
-        Workload("lua", sysroot, lua, [SOURCES / "script.lua", "1", "60"], [SOURCES / "script.lua", "2", "90"]),
-        Workload("perl", sysroot, perl, [SOURCES / "script.pl", "1", "60"], [SOURCES / "script.pl", "2", "90"]),
+        Workload(
+            "lua", sysroot, lua, [SOURCES / "script.lua", "1", "60"], [SOURCES / "script.lua", "2", "90"]
+        ),
+        Workload(
+            "perl", sysroot, perl, [SOURCES / "script.pl", "1", "60"], [SOURCES / "script.pl", "2", "90"]
+        ),
     ]
     print_table(
         "Taken branches on held-out input, and the cost of rewriting",
-        ["Program", "elfvet", "BOLT", "Share of BOLT's gain", "Pages: before, elfvet, BOLT",
-         "CPU to rewrite, of BOLT's"],
+        [
+            "Program",
+            "elfvet",
+            "BOLT",
+            "Share of BOLT's gain",
+            "Pages: before, elfvet, BOLT",
+            "CPU to rewrite, of BOLT's",
+        ],
         [beside_bolt(workload) for workload in compared],
     )
 

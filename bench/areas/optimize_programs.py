@@ -1,7 +1,7 @@
-"""Rewrites every file in a root of Debian 12's x86-64 programs. Each must then behave as before, or the run fails.
+"""Rewrites every file in a root of Debian 12's x86-64 programs. Each must behave as before, or the run fails.
 
-First all become counting builds. Then all are optimized with every block hot. Last, a compiler that is optimized
-in that way must build elfvet to the same bytes.
+First all become counting builds. Then all are optimized with every block hot. Last, a compiler that is
+optimized in that way must build elfvet to the same bytes.
 """
 
 import json
@@ -53,8 +53,12 @@ def optimize_all_of(path: Path, counting: Path, output: Path) -> Counter[str]:
     if done.returncode:
         raise RuntimeError(f"{path}: {done.stderr.decode()}")
     report = json.loads(done.stdout)
-    return Counter(files=1, blocks=report["blocks_moved"], weight=report["profile"]["weight_in_file"],
-                   moved=report["profile"]["weight_moved"])
+    return Counter(
+        files=1,
+        blocks=report["blocks_moved"],
+        weight=report["profile"]["weight_in_file"],
+        moved=report["profile"]["weight_moved"],
+    )
 
 
 def rewrite_root(root: Path, counting_root: Path, optimized_root: Path) -> Counter[str]:
@@ -81,15 +85,22 @@ def changed_programs(root: Path, other: Path, prefix: Command) -> list[str]:
     after = [outcome_of([*prefix, *command], folder) for command in commands]
     root.rename(other)
     aside.rename(root)
-    return [program.package for program, old, new in zip(PROGRAMS, before, after)
-            if new != old or old[0] != program.status]
+    return [
+        program.package
+        for program, old, new in zip(PROGRAMS, before, after)
+        if new != old or old[0] != program.status
+    ]
 
 
 def build_elfvet(compiler: str) -> bytes:
     build = FOLDER / "build"
     shutil.rmtree(build, ignore_errors=True)
-    subprocess.run(["meson", "setup", "-Db_lto=false", build, ROOT], env={**os.environ, "CC": compiler},
-                   check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        ["meson", "setup", "-Db_lto=false", build, ROOT],
+        env={**os.environ, "CC": compiler},
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
     output_of(["ninja", "-C", build, "elfvet"])
     return (build / "elfvet").read_bytes()
 
@@ -116,7 +127,16 @@ def main() -> None:
         raise RuntimeError(f"these behave differently: {' '.join(changed)}")
     if not builds_the_same():
         raise RuntimeError("the optimized cc1 builds another elfvet")
-    print_table("Debian 12's x86-64 programs, with every block of every file hot",
-                ["Programs that behave as before", "Files optimized", "Refused", "Blocks moved", "Profile moved"],
-                [[str(len(PROGRAMS)), str(counts["files"]), str(counts["refused"]), f"{counts['blocks']:,}",
-                  f"{100 * counts['moved'] / counts['weight']:.1f}%"]])
+    print_table(
+        "Debian 12's x86-64 programs, with every block of every file hot",
+        ["Programs that behave as before", "Files optimized", "Refused", "Blocks moved", "Profile moved"],
+        [
+            [
+                str(len(PROGRAMS)),
+                str(counts["files"]),
+                str(counts["refused"]),
+                f"{counts['blocks']:,}",
+                f"{100 * counts['moved'] / counts['weight']:.1f}%",
+            ]
+        ],
+    )

@@ -1,4 +1,4 @@
-"""CPU time that `optimize` saves on x86-64: a compiler beside llvm-bolt-22, and the system's own stripped files.
+"""CPU time that `optimize` saves on x86-64: a compiler beside llvm-bolt-22, and the system's own files.
 
 Each is trained on one input and timed on another. Ratios are taken within a round.
 """
@@ -61,29 +61,46 @@ def beside_bolt(training: Words, held_out: Words) -> None:
     bolt_profile = subject.path("bolt").with_name("profile.fdata")
     bolt: Words = ["llvm-bolt-22", with_relocations, "-o"]
     output_of([*bolt, subject.path("bolt-counting"), "-instrument", f"-instrumentation-file={bolt_profile}"])
-    counting = time_in_turns({
-        "original": [subject.path("original"), *training],
-        "elfvet": subject.counting_command(profile),
-        "bolt": [subject.path("bolt-counting"), *training],
-    }, 2 * COST_ROUNDS + 1)
-    costs = compare_costs(subject.optimize_command(profile, "elfvet"),
-                          [*bolt, subject.path("bolt"), "-data", bolt_profile, *BOLT_OPTIONS])
+    counting = time_in_turns(
+        {
+            "original": [subject.path("original"), *training],
+            "elfvet": subject.counting_command(profile),
+            "bolt": [subject.path("bolt-counting"), *training],
+        },
+        2 * COST_ROUNDS + 1,
+    )
+    costs = compare_costs(
+        subject.optimize_command(profile, "elfvet"),
+        [*bolt, subject.path("bolt"), "-data", bolt_profile, *BOLT_OPTIONS],
+    )
     output_of(subject.optimize_command(subject.sample(SAMPLED_RUNS), "sampled"))
 
     seconds = subject.time_variants(["original", "elfvet", "bolt", "sampled"], ROUNDS)
-    ours, theirs, sampled = (gains(seconds["original"], seconds[name]) for name in ("elfvet", "bolt", "sampled"))
+    ours, theirs, sampled = (
+        gains(seconds["original"], seconds[name]) for name in ("elfvet", "bolt", "sampled")
+    )
     print_table(
         f"CPU time saved on the compiler, in {ROUNDS} rounds",
         ["elfvet", "BOLT", "Share of BOLT's gain", "elfvet, from timer samples"],
-        [[percent(ours), percent(theirs), f"{100 * statistics.median(ours) / statistics.median(theirs):.0f}%",
-          percent(sampled)]],
+        [
+            [
+                percent(ours),
+                percent(theirs),
+                f"{100 * statistics.median(ours) / statistics.median(theirs):.0f}%",
+                percent(sampled),
+            ]
+        ],
     )
     print_table("Optimizing and verifying it", ["CPU seconds", "Of BOLT's", "MB", "Of BOLT's"], [costs])
     print_table(
         "CPU time of its counting builds",
         ["elfvet's, over the original", "elfvet's, over BOLT's"],
-        [[with_range([our / other for our, other in zip(counting["elfvet"], counting[name])])
-          for name in ("original", "bolt")]],
+        [
+            [
+                with_range([our / other for our, other in zip(counting["elfvet"], counting[name])])
+                for name in ("original", "bolt")
+            ]
+        ],
     )
 
 
@@ -99,15 +116,23 @@ def system_files(training: Words, held_out: Words) -> list[Subject]:
     output_of(["gcc", "-O2", SOURCES / "sqlite.c", "-lsqlite3", "-o", sqlite])
     [cc1] = words_of(["gcc", "-print-prog-name=cc1"])
     script = SOURCES / "script.py"
-    preprocessed = [translate(["gcc", "-E"], own_sources(*folders), ".i")
-                    for folders in (TRAINING_FOLDERS, HELD_OUT_FOLDERS)]
+    preprocessed = [
+        translate(["gcc", "-E"], own_sources(*folders), ".i")
+        for folders in (TRAINING_FOLDERS, HELD_OUT_FOLDERS)
+    ]
     return [
         Subject("libLLVM", library_of(compiler, "libLLVM"), with_library(compiler), training, held_out),
         Subject("cc1", Path(cc1), compile_each, *preprocessed),
-        Subject("Python", Path("/usr/bin/python3").resolve(),
-                lambda python: ["env", "PYTHONHASHSEED=0", "PYTHONHOME=/usr", python, "-S", script],
-                ["1", "2000"], ["2", "8000"]),
-        Subject("SQLite", library_of(sqlite, "libsqlite3"), with_library(sqlite), ["1", "30000"], ["2", "60000"]),
+        Subject(
+            "Python",
+            Path("/usr/bin/python3").resolve(),
+            lambda python: ["env", "PYTHONHASHSEED=0", "PYTHONHOME=/usr", python, "-S", script],
+            ["1", "2000"],
+            ["2", "8000"],
+        ),
+        Subject(
+            "SQLite", library_of(sqlite, "libsqlite3"), with_library(sqlite), ["1", "30000"], ["2", "60000"]
+        ),
     ]
 
 

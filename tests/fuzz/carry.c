@@ -19,8 +19,8 @@ static void read_optimized(struct profile *profile, const struct binary *subject
 	if (!image_open(&image, bytes, &error) || !binary_open(&profiled, &image, &error))
 		return;
 	vector_for_each (fde, &profiled.table.fdes) {
-		for (address = MAX(address, fde->start); address < fde->end && binary_word(&profiled, address);
-		     address += WORD_SIZE) {
+		for (address = MAX(address, fde->start);
+		     address < fde->end && binary_word(&profiled, address); address += WORD_SIZE) {
 			struct profile_record record = {address, address + WORD_SIZE, 7};
 
 			vector_push(&taken.samples.list, record);
@@ -51,12 +51,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	CLEANUP(optimize_summary_deinit) struct optimize_summary summary = {0};
 	struct error error;
 
-	if (!image_open(&image, (struct span){data, middle - data}, &error) || !binary_open(&subject, &image, &error))
+	if (!image_open(&image, (struct span){data, middle - data}, &error) ||
+	    !binary_open(&subject, &image, &error))
 		return 0;
 	if (counts_file_recognises(other))
 		counts_file_read(&profile, other, &subject, "switches", &error);
 	else
 		read_optimized(&profile, &subject, other);
-	optimize(&(struct optimize_request){&subject, &(struct symbols){0}, &profile, NULL, 0}, &output, &summary, &error);
+	optimize(&(struct optimize_request){&subject, &(struct symbols){0}, &profile, NULL, 0}, &output,
+		 &summary, &error);
 	return 0;
 }

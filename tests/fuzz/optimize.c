@@ -31,7 +31,8 @@ static void add_counters(const struct binary *binary, const struct symbols *symb
 	struct instrument_summary summary;
 	struct error error;
 
-	instrument(&(struct optimize_request){binary, symbols, NULL, NULL, 0}, "name", &output, &summary, &error);
+	instrument(&(struct optimize_request){binary, symbols, NULL, NULL, 0}, "name", &output, &summary,
+		   &error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

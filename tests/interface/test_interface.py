@@ -45,8 +45,9 @@ def abi_changes(old, new):
     return run("abidiff", "--no-added-syms", "--no-default-suppression", old, new, check=False)
 
 
-def test_the_abi_only_grows(current):
-    result = abi_changes(HERE / "libelfvet.abi", current / "libelfvet.abi")
+@pytest.mark.parametrize("record", sorted(HERE.glob("*.abi")), ids=lambda path: path.name)
+def test_the_abi_only_grows(current, record):
+    result = abi_changes(record, current / "libelfvet.abi")
     assert result.returncode == 0, result.stdout
 
 

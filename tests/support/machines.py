@@ -22,8 +22,18 @@ class Machine:
 
     def build(self, folder, source, *flags, compiler="gcc", name="program"):
         extra = ["-std=c++14", "-lstdc++"] if str(source).endswith(".cc") else []
-        run(self.compilers[compiler], "-O2", "-w", self.protection, "-Wl,--build-id", PROGRAMS / source, *flags,
-            extra, "-o", folder / name)
+        run(
+            self.compilers[compiler],
+            "-O2",
+            "-w",
+            self.protection,
+            "-Wl,--build-id",
+            PROGRAMS / source,
+            *flags,
+            extra,
+            "-o",
+            folder / name,
+        )
         return folder / name
 
     def command(self, program, *arguments):
@@ -50,10 +60,23 @@ class Machine:
 
     def trace(self, program, *arguments):
         """The address of each instruction that a fixed-address program runs in itself, according to QEMU."""
-        option = "-one-insn-per-tb" if "-one-insn-per-tb" in run(self.emulator, "--help").stdout else "-singlestep"
+        option = (
+            "-one-insn-per-tb" if "-one-insn-per-tb" in run(self.emulator, "--help").stdout else "-singlestep"
+        )
         log = Path(f"{program}.trace")
-        run(self.emulator, option, "-d", "exec,nochain", "-dfilter", "0..0xfffffff", "-D", log, program,
-            *arguments, env=self.environment())
+        run(
+            self.emulator,
+            option,
+            "-d",
+            "exec,nochain",
+            "-dfilter",
+            "0..0xfffffff",
+            "-D",
+            log,
+            program,
+            *arguments,
+            env=self.environment(),
+        )
         steps = re.findall(r"(?m)^Trace (\d+).*?\[\w+/(\w+)/", log.read_text())
         return [int(pc, 16) for _, pc in sorted(steps, key=lambda step: step[0])]  # thread by thread
 
@@ -62,8 +85,13 @@ AARCH64 = Machine(
     "aarch64", {"gcc": GCC, "clang": CLANG}, ["-mbranch-protection=standard"], CROSS, QEMU, SYSROOT, False
 )
 X86_64 = Machine(
-    "x86-64", {"gcc": ["gcc"], "clang": ["clang-22", "-fuse-ld=lld"]}, ["-fcf-protection"], "", ["qemu-x86_64"],
-    "/", True,
+    "x86-64",
+    {"gcc": ["gcc"], "clang": ["clang-22", "-fuse-ld=lld"]},
+    ["-fcf-protection"],
+    "",
+    ["qemu-x86_64"],
+    "/",
+    True,
 )
 MACHINES = [AARCH64, X86_64]
 

@@ -112,10 +112,10 @@ static void write_counter(struct assembler *assembler, const struct edit *edit)
 /* Instructions that were neighbours before stay so. */
 static bool needs_separation(const struct assembler *assembler, const struct edit *edit)
 {
-	const struct edit *before = edit == assembler->edits.items ? NULL : edit - 1;
+	bool follows_neighbour = edit > assembler->edits.items && edit[-1].kind == EDIT_COPY &&
+				 edit[-1].origin + edit[-1].bytes.size == edit->origin;
 
-	if (!assembler->mover->must_separate ||
-	    (before && before->kind == EDIT_COPY && before->origin + before->bytes.size == edit->origin))
+	if (!assembler->mover->must_separate || follows_neighbour)
 		return false;
 	return assembler->mover->must_separate(buffer_span(&assembler->code), edit->bytes);
 }

@@ -40,7 +40,7 @@ static void mark(const struct splitter *splitter, uint64_t address, uint8_t kind
 
 static void mark_from_code(const struct splitter *splitter)
 {
-	const struct entrances *entrances = &splitter->plan->entrances;
+	const struct entrances *entrances = &splitter->plan->study->entrances;
 	/* An address that a function takes within itself may be that of data. */
 	uint8_t pointed_to =
 		map_find(&entrances->computing, splitter->function->start) ? MARK_OPEN : MARK_PROVEN;
@@ -164,12 +164,12 @@ static void link_blocks(struct hot_function *function, const struct function_swi
 	}
 }
 
-void blocks_split(struct plan *plan, struct hot_function *function, const struct insn *insns, size_t count,
-		  const struct unwinding *unwinding)
+void blocks_split(const struct plan *plan, struct hot_function *function, const struct insn *insns,
+		  size_t count, const struct unwinding *unwinding)
 {
 	AUTO_FREE uint8_t *marks = memory_zeroed(function->code.size, 1);
 	const struct splitter splitter = {plan, function, insns, count, marks};
-	const struct function_switches *found = switches_find(&plan->switches, function->fde);
+	const struct function_switches *found = switches_find(&plan->study->switches, function->fde);
 
 	marks[0] = MARK_PROVEN;
 	mark_from_code(&splitter);

@@ -51,6 +51,8 @@ static void put_counter(struct emitter *emitter, const struct hot_block *block, 
 {
 	const struct counting *counting = emitter->plan->counting;
 
+	if (!counting)
+		return;
 	put(emitter, (struct edit){
 			     .kind = EDIT_COUNT,
 			     .origin = origin,

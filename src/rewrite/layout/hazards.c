@@ -3,7 +3,6 @@
 #include "base/sorted.h"
 #include "rewrite/layout/plan.h"
 #include "rewrite/survey/watched.h"
-#include "rewrite/verify/code_reads.h"
 
 static void refuse_at(struct plan *plan, uint64_t address, enum reason reason)
 {
@@ -71,7 +70,6 @@ static void find_linker_stubs(struct plan *plan)
 void hazards_find(struct plan *plan, const struct optimize_request *request)
 {
 	const struct cfi_table *table = &plan->binary->table;
-	AUTO_FREE bool *is_read = code_reads_find(plan->binary);
 	uint64_t covered = 0;
 
 	plan->fde_reasons = memory_zeroed(table->fdes.count + 1, sizeof *plan->fde_reasons);
@@ -82,7 +80,7 @@ void hazards_find(struct plan *plan, const struct optimize_request *request)
 
 		if (overlaps || !binary_code_of(plan->binary, fde).size)
 			plan->fde_reasons[i] = REASON_UNWIND_ENTRY;
-		else if (is_read[i])
+		else if (plan->study->is_read[i])
 			plan->fde_reasons[i] = REASON_READ_AS_DATA;
 		covered = MAX(covered, fde->end);
 	}

@@ -9,7 +9,7 @@ static uint64_t patch_limit(const struct hot_block *block)
 
 static bool allows_patch(const struct plan *plan, const struct hot_function *function, uint64_t address)
 {
-	return entrances_allow_patch(&plan->entrances, function->fde, address);
+	return entrances_allow_patch(&plan->study->entrances, function->fde, address);
 }
 
 void patches_find_places(const struct plan *plan, struct hot_function *function, const struct insn *insns)

@@ -5,8 +5,7 @@
 #include "elf/pointers.h"
 #include "rewrite/edit/assembler.h"
 #include "rewrite/layout/optimize.h"
-#include "rewrite/verify/entrances.h"
-#include "rewrite/verify/switches.h"
+#include "rewrite/verify/study.h"
 
 #define NO_BLOCK UINT32_MAX
 
@@ -88,7 +87,6 @@ struct new_jump_table {
 	const struct table_switch *choice;
 };
 
-/* It points into itself, and so must not be moved. */
 struct plan {
 	const struct binary *binary;
 	const struct mover *mover;
@@ -96,8 +94,7 @@ struct plan {
 	const struct profile *profile;
 	const struct counting *counting; /* or NULL */
 	struct pointers pointers;
-	struct entrances entrances;
-	struct switch_finder switches;
+	struct code_study *study;
 	uint64_t first_new_address;
 
 	enum reason *fde_reasons;        /* for each FDE, what is known before reading its code */
@@ -135,8 +132,8 @@ void plan_deinit(struct plan *plan);
 void hazards_find(struct plan *plan, const struct optimize_request *request);
 enum reason hazards_of_function(const struct plan *plan, const struct hot_function *function,
 				const struct insn *insns, size_t count, struct unwinding *unwinding);
-void blocks_split(struct plan *plan, struct hot_function *function, const struct insn *insns, size_t count,
-		  const struct unwinding *unwinding);
+void blocks_split(const struct plan *plan, struct hot_function *function, const struct insn *insns,
+		  size_t count, const struct unwinding *unwinding);
 void counts_prepare(struct plan *plan);
 void counts_assign(const struct plan *plan, struct hot_function *function);
 void patches_find_places(const struct plan *plan, struct hot_function *function, const struct insn *insns);

@@ -18,11 +18,10 @@ void plan_init(struct plan *plan, const struct optimize_request *request, const 
 		.mover = image_abi(request->binary->image)->mover,
 		.symbols = request->symbols,
 		.profile = request->profile,
-		.switches.binary = request->binary,
+		.study = binary_study(request->binary),
 		.first_new_address = append_next_address(copy, SHF_ALLOC | SHF_EXECINSTR, CODE_ALIGNMENT),
 	};
 	pointers_load(&plan->pointers, plan->binary->image);
-	entrances_find(&plan->entrances, plan->binary);
 	hazards_find(plan, request);
 	counts_prepare(plan);
 }
@@ -168,8 +167,6 @@ void plan_deinit(struct plan *plan)
 		vector_deinit(&function->order);
 	}
 	pointers_deinit(&plan->pointers);
-	entrances_deinit(&plan->entrances);
-	switch_finder_deinit(&plan->switches);
 	memory_free(plan->fde_reasons);
 	vector_deinit(&plan->probes);
 	vector_deinit(&plan->arrivals.list);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "cfi/encode/eh_frame.h"
 #include "object/unwind_tables.h"
+#include "rewrite/verify/study.h"
 
 #include <inttypes.h>
 
@@ -83,7 +84,9 @@ static bool check_table(const struct binary *binary, struct error *error)
 
 bool binary_open(struct binary *binary, const struct image *image, struct error *error)
 {
-	*binary = (struct binary){.image = image, .scratch = memory_zeroed(1, sizeof *binary->scratch)};
+	*binary = (struct binary){.image = image,
+				  .scratch = memory_zeroed(1, sizeof *binary->scratch),
+				  .study = code_study_create()};
 	if (!check_kind(image, error))
 		return false;
 	binary->machine = machine_find(image->header.e_machine);
@@ -97,6 +100,7 @@ bool binary_open(struct binary *binary, const struct image *image, struct error 
 
 void binary_close(struct binary *binary)
 {
+	code_study_destroy(binary->study);
 	if (binary->scratch)
 		cfi_rows_deinit(binary->scratch);
 	memory_free(binary->scratch);

@@ -20,6 +20,7 @@ struct binary {
 	const struct recognizer *recognizer; /* NULL on a machine whose code `repair` cannot change */
 	struct cfi_table table;              /* .eh_frame alone: that is what running programs unwind with */
 	struct cfi_rows *scratch;
+	struct code_study *study; /* see study.h */
 };
 
 /*

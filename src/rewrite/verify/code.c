@@ -3,8 +3,6 @@
  * or a landing pad), which change no state; then they must do the same thing and unwind alike. A walk ends
  * where both stand on the same unchanged instruction, because from there on only another patch can part them.
  */
-#include "rewrite/verify/code_reads.h"
-#include "rewrite/verify/entrances.h"
 #include "rewrite/verify/walk.h"
 
 enum {
@@ -103,22 +101,19 @@ static void check_patches(struct code_walk *walk)
 {
 	struct verifier *verifier = walk->verifier;
 	const struct binary *old = verifier->old;
-	AUTO_FREE bool *is_read = code_reads_find(old);
-	CLEANUP(entrances_deinit) struct entrances entrances;
 
-	entrances_find(&entrances, old);
 	vector_for_each (patch, &verifier->patches) {
 		const struct cfi_fde *fde = cfi_table_find(&old->table, *patch);
 		struct insn replaced;
 
 		binary_decode(old, *patch, &replaced);
-		if (!fde || is_read[fde - old->table.fdes.items])
+		if (!fde || walk->study->is_read[fde - old->table.fdes.items])
 			verifier_fault(verifier, FAULT_PATCH, *patch,
 				       "the replaced instruction may be read as data");
 		else if (replaced.pad)
 			verifier_fault(verifier, FAULT_PATCH, *patch,
 				       "the replaced instruction was a landing pad");
-		else if (!entrances_allow_patch(&entrances, fde, *patch))
+		else if (!entrances_allow_patch(&walk->study->entrances, fde, *patch))
 			verifier_fault(verifier, FAULT_PATCH, *patch, "control may arrive within the patch");
 		else
 			walk_expect(walk, (struct pair){.old = *patch, .new = *patch});

@@ -119,7 +119,7 @@ static void expect_cases(struct match *match, const struct table_switch *choice,
 static bool match_lookup(struct match *match)
 {
 	const struct cfi_fde *fde = cfi_table_find(&match->verifier->old->table, match->old.address);
-	const struct function_switches *found = switches_find(&match->walk->switches, fde);
+	const struct function_switches *found = switches_find(&match->walk->study->switches, fde);
 	const struct table_switch *choice =
 		sorted_find(found->switches, found->count, sizeof *choice, match->old.address);
 	struct table_lookup lookup;

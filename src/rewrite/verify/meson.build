@@ -15,6 +15,7 @@ tool_sources += files(
   'repair_stubs.c',
   'sections.c',
   'segments.c',
+  'study.c',
   'switches.c',
   'tables.c',
   'unwind_match.c',

@@ -16,7 +16,7 @@ void code_walk_init(struct code_walk *walk, struct verifier *verifier)
 
 	*walk = (struct code_walk){
 		.verifier = verifier,
-		.switches.binary = verifier->old,
+		.study = binary_study(verifier->old),
 		.roles = memory_zeroed(places + 1, sizeof *walk->roles),
 	};
 	unwind_matcher_init(&walk->unwinding, verifier);
@@ -25,7 +25,6 @@ void code_walk_init(struct code_walk *walk, struct verifier *verifier)
 void code_walk_deinit(struct code_walk *walk)
 {
 	unwind_matcher_deinit(&walk->unwinding);
-	switch_finder_deinit(&walk->switches);
 	memory_free(walk->roles);
 	vector_deinit(&walk->pending);
 	vector_deinit(&walk->pads);

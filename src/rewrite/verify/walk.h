@@ -1,7 +1,7 @@
 /* The state of the walk through old and new code that code.c leads. For use inside this folder. */
 #pragma once
 
-#include "rewrite/verify/switches.h"
+#include "rewrite/verify/study.h"
 #include "rewrite/verify/unwind_match.h"
 
 /* Two addresses at which the programs must be in the same state. */
@@ -17,8 +17,8 @@ struct pair {
 struct code_walk {
 	struct verifier *verifier;
 	struct unwind_matcher unwinding;
-	struct switch_finder switches;
-	uint32_t *roles; /* of each place in the new code: see walk.c */
+	struct code_study *study; /* of the old file */
+	uint32_t *roles;          /* of each place in the new code: see walk.c */
 	VECTOR(struct pair) pending;
 	VECTOR(uint64_t) pads; /* in the new code */
 	struct map cases;      /* those of them that a table leads to */

@@ -104,13 +104,17 @@ def test_runs_add_up_even_at_the_same_time(tmp_path, machine):
 
 @pytest.mark.parametrize("flags", [[], ["-nostartfiles"]], ids=["with DT_INIT", "without"])
 def test_a_program_and_its_library_share_a_profile(tmp_path, machine, flags):
-    library = machine.build(tmp_path, "endings.c", "-shared", "-fPIC", "-Dmain=work", *flags, name="libwork.so")
+    library = machine.build(
+        tmp_path, "endings.c", "-shared", "-fPIC", "-Dmain=work", *flags, name="libwork.so"
+    )
     (tmp_path / "host.c").write_text("int main(int argc, char **argv) { return work(argc, argv) + 3; }")
     host = machine.build(tmp_path, tmp_path / "host.c", "-std=c89", f"-L{tmp_path}", "-lwork", name="host")
     (tmp_path / "counting").mkdir()
     instrument(library, tmp_path / "counting" / library.name)
     profile = tmp_path / "counts"
-    result = machine.run(instrument(host), check=False, ELFVET_PROFILE=profile, LD_LIBRARY_PATH=tmp_path / "counting")
+    result = machine.run(
+        instrument(host), check=False, ELFVET_PROFILE=profile, LD_LIBRARY_PATH=tmp_path / "counting"
+    )
     assert result.returncode == 3
     assert (calls_of("step", library, profile), calls_of("main", host, profile)) == (STEPS, 1)
     assert rewrite(library, profile).report["profile"]["weight_of_older_builds"] == 0
@@ -156,7 +160,9 @@ def test_a_record_that_was_cut_short_is_refused_and_then_begun_again(tmp_path, m
 def test_a_counting_build_is_not_rewritten_again(tmp_path, machine):
     program = machine.build(tmp_path, "endings.c")
     for command in ["instrument"], ["optimize", "--profile", machine.count(program)]:
-        assert "a counting build" in elfvet(*command, instrument(program), "-o", tmp_path / "x", status=2).stderr
+        assert (
+            "a counting build" in elfvet(*command, instrument(program), "-o", tmp_path / "x", status=2).stderr
+        )
 
 
 def test_it_can_be_stripped(tmp_path, machine):

@@ -118,26 +118,41 @@ def test_an_entry_that_lld_hides_behind_an_empty_one_is_shown_again(tmp_path):
 
 def make_block(generator, index, count, padding):
     def label(distance):
-        return f"block{min(max(index + generator.choice([1, 1, 1, -1]) * generator.randint(1, distance), 0), count - 1)}"
+        target = index + generator.choice([1, 1, 1, -1]) * generator.randint(1, distance)
+        return f"block{min(max(target, 0), count - 1)}"
 
+    condition = generator.choice(["b", "ge", "s", "a", "o", "p"])
+    cases = ", ".join(f"{label(9)} - 1b" for _ in range(4))
     # rax hashes the path, rsi is random, and rdi is the fuel.
-    return "\n".join([
-        f"block{index}: .cfi_def_cfa_offset {8 * generator.randint(1, 99)}",
-        f".cfi_offset {generator.choice([3, 6, 12])}, -{8 * generator.randint(2, 99)}",
-        f"mov ${index}, %r9d; imul %r8, %rax; add %r9, %rax; imul %r8, %rsi; add %r8, %rsi; dec %rdi; je leave",
-        *generator.choices(
-            ["add %rsi, %rax", "nop", ".p2align 3", "xor datum(%rip), %rax", "addl $77, datum(%rip)", "call helper"],
-            k=generator.randint(0, padding),
-        ),
-        generator.choice([
-            f"bt ${generator.randint(40, 63)}, %rsi; jc {label(8)}",
-            f"cmp %rsi, %rax; j{generator.choice(['b', 'ge', 's', 'a', 'o', 'p'])} {label(count)}; jl {label(3)}",
-            f"test %rsi, %rsi; js {label(30)}; jmp {label(4)}",
-            f"""mov %rsi, %rcx; shr $62, %rcx; lea 1f(%rip), %rdx; movslq (%rdx,%rcx,4), %rcx; add %rdx, %rcx
-                jmp *%rcx; .section .rodata; 1: .long {", ".join(f"{label(9)} - 1b" for _ in range(4))}; .text""",
-            "",
-        ]),
-    ])
+    return "\n".join(
+        [
+            f"block{index}: .cfi_def_cfa_offset {8 * generator.randint(1, 99)}",
+            f".cfi_offset {generator.choice([3, 6, 12])}, -{8 * generator.randint(2, 99)}",
+            f"mov ${index}, %r9d; imul %r8, %rax; add %r9, %rax; imul %r8, %rsi; add %r8, %rsi",
+            "dec %rdi; je leave",
+            *generator.choices(
+                [
+                    "add %rsi, %rax",
+                    "nop",
+                    ".p2align 3",
+                    "xor datum(%rip), %rax",
+                    "addl $77, datum(%rip)",
+                    "call helper",
+                ],
+                k=generator.randint(0, padding),
+            ),
+            generator.choice(
+                [
+                    f"bt ${generator.randint(40, 63)}, %rsi; jc {label(8)}",
+                    f"cmp %rsi, %rax; j{condition} {label(count)}; jl {label(3)}",
+                    f"test %rsi, %rsi; js {label(30)}; jmp {label(4)}",
+                    "mov %rsi, %rcx; shr $62, %rcx; lea 1f(%rip), %rdx; movslq (%rdx,%rcx,4), %rcx\n"
+                    f"add %rdx, %rcx; jmp *%rcx; .section .rodata; 1: .long {cases}; .text",
+                    "",
+                ]
+            ),
+        ]
+    )
 
 
 @pytest.mark.parametrize("seed, count, padding", [(1, 12, 3), (2, 60, 6), (3, 300, 8), (4, 200, 40)])
@@ -146,9 +161,10 @@ def test_random_program(tmp_path, seed, count, padding):
     blocks = "\n".join(make_block(generator, index, count, padding) for index in range(count))
     (tmp_path / "random.s").write_text(
         f""".globl _start
-        _start: mov (%rsp), %rsi; xor %eax, %eax; mov $30000, %edi; movabs $6364136223846793005, %r8; call tangle
-        movabs $0x3f3f3f3f3f3f3f3f, %rcx; and %rcx, %rax; push %rax
-        mov $1, %edi; mov %rsp, %rsi; mov $8, %edx; mov $1, %eax; syscall; xor %edi, %edi; mov $60, %eax; syscall
+        _start: mov (%rsp), %rsi; xor %eax, %eax; mov $30000, %edi; movabs $6364136223846793005, %r8
+        call tangle; movabs $0x3f3f3f3f3f3f3f3f, %rcx; and %rcx, %rax; push %rax
+        mov $1, %edi; mov %rsp, %rsi; mov $8, %edx; mov $1, %eax; syscall
+        xor %edi, %edi; mov $60, %eax; syscall
         tangle: .cfi_startproc; xor %ecx, %ecx; {blocks}
         jmp block0; leave: ret; .cfi_endproc
         helper: .cfi_startproc; ror $7, %rax; ret; .cfi_endproc
@@ -161,8 +177,11 @@ def test_random_program(tmp_path, seed, count, padding):
     assert_same_behaviour(program, instrument(program))
 
     markers = {text: address for address, text in instructions(program, ".text").items() if "%r9d" in text}
-    copies = {address: markers[text] for address, text in instructions(result.new, ".text.elfvet").items()
-              if text in markers}
+    copies = {
+        address: markers[text]
+        for address, text in instructions(result.new, ".text.elfvet").items()
+        if text in markers
+    }
     old_rows, new_rows = unwind_rows(program, 1), unwind_rows(result.new, 1)
     assert len(copies) > count // 5
     assert {address: new_rows[address] for address in copies} == {

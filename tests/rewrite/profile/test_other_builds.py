@@ -14,7 +14,9 @@ FIXED = ["-no-pie", "-fno-pie"]
 
 
 def mapping_events(program):
-    segments = [line.split() for line in run("llvm-readelf-22", "-lW", program).stdout.splitlines() if " R E " in line]
+    segments = [
+        line.split() for line in run("llvm-readelf-22", "-lW", program).stdout.splitlines() if " R E " in line
+    ]
     return "".join(
         f"7 PERF_RECORD_MMAP2 7/7: [{address}({size}) @ {offset} 08:01 5 0]: r-xp {program}\n"
         for _, offset, address, _, size, *_ in segments
@@ -25,11 +27,18 @@ def perf_script(machine, program, with_branches):
     """What perf would record, were it to see every instruction or every branch."""
     trace = machine.trace(program)
     if with_branches:
-        code = [address for name in sections(program) if name.startswith((".text", ".plt", ".init", ".fini"))
-                and "_array" not in name for address in instructions(program, name)]
+        code = [
+            address
+            for name in sections(program)
+            if name.startswith((".text", ".plt", ".init", ".fini")) and "_array" not in name
+            for address in instructions(program, name)
+        ]
         following = dict(zip(code, code[1:]))
-        branches = [f"{source:#x}/{target:#x}/P/-/-/0/" for source, target in with_library_calls(program, trace)
-                    if following.get(source) != target]
+        branches = [
+            f"{source:#x}/{target:#x}/P/-/-/0/"
+            for source, target in with_library_calls(program, trace)
+            if following.get(source) != target
+        ]
         lines = ["7 " + " ".join(reversed(branches))]
     else:
         lines = [f"7 {address:x}" for address in trace]
@@ -41,7 +50,11 @@ def perf_script(machine, program, with_branches):
 def with_library_calls(program, trace):
     """The trace has no library in it, so a step from a stub or a return to anywhere is two."""
     library = 0x7F0000000000
-    plt = [range(s.address, s.address + s.size) for name, s in sections(program).items() if name.startswith(".plt")]
+    plt = [
+        range(s.address, s.address + s.size)
+        for name, s in sections(program).items()
+        if name.startswith(".plt")
+    ]
     for source, target in zip(trace, trace[1:]):
         if any(source in stubs for stubs in plt) and not any(target in stubs for stubs in plt):
             yield from [(source, library), (library, target)]
@@ -57,8 +70,11 @@ def layout(result, function):
     """The mnemonics of a copy."""
     copy = result.moved[function]
     start = int(copy["copy_address"], 16)
-    return [text.split()[0] for address, text in instructions(result.new, ".text.elfvet").items()
-            if start <= address < start + copy["copy_size"]]
+    return [
+        text.split()[0]
+        for address, text in instructions(result.new, ".text.elfvet").items()
+        if start <= address < start + copy["copy_size"]
+    ]
 
 
 def test_branch_stacks_give_the_layout_that_counts_give(tmp_path):
@@ -93,7 +109,10 @@ def test_the_plugin_on_an_optimized_file_serves_its_original(tmp_path):
     ]
 
     moved = first.new.rename(tmp_path / "moved")
-    assert "--profiled-file" in elfvet("optimize", first.old, "--profile", profile, "-o", first.new, status=2).stderr
+    assert (
+        "--profiled-file"
+        in elfvet("optimize", first.old, "--profile", profile, "-o", first.new, status=2).stderr
+    )
     third = rewrite(first.old, profile, "--profiled-file", moved, output=tmp_path / "third")
     assert third.new.read_bytes() == second.new.read_bytes()
 
@@ -121,7 +140,9 @@ def test_counts_of_an_older_build_need_nothing_else(tmp_path, machine):
 
     renamed = Path(shutil.copy(program, tmp_path / "renamed"))
     result = rewrite(renamed, old.profile)
-    share = result.report["profile"]["weight_carried_over"] / result.report["profile"]["weight_of_older_builds"]
+    share = (
+        result.report["profile"]["weight_carried_over"] / result.report["profile"]["weight_of_older_builds"]
+    )
     summary = elfvet("optimize", renamed, "--profile", old.profile, "-o", result.new, status=0).stdout
     assert f"carried over: {100 * share:.1f}% of an older build's profile" in summary
 
@@ -133,7 +154,9 @@ def test_perf_on_an_older_build(tmp_path, machine, was_optimized):
     old = rewrite(program, perf_script(machine, program, True))
     profiled = old.new if was_optimized else program
     profile = perf_script(machine, profiled, True)
-    assert_carried_over(rewrite(next_release(machine, tmp_path, *FIXED), profile, "--profiled-file", profiled), old)
+    assert_carried_over(
+        rewrite(next_release(machine, tmp_path, *FIXED), profile, "--profiled-file", profiled), old
+    )
 
 
 @pytest.mark.parametrize("machine", MACHINES, ids=name_of)

@@ -1,4 +1,4 @@
-"""No single changed bit in x86-64 code, in a copy's jump table or in its rows passes `verify` with another meaning."""
+"""No changed bit in a copy, its jump table or its rows passes `verify` with another meaning."""
 
 import pytest
 
@@ -11,7 +11,11 @@ from support.tools import elfvet_json, symbol_addresses
 
 @pytest.fixture(
     scope="module",
-    params=[(machine, "switches.c", flags) for machine in MACHINES for flags in (["-pie"], ["-fno-pie", "-no-pie"])]
+    params=[
+        (machine, "switches.c", flags)
+        for machine in MACHINES
+        for flags in (["-pie"], ["-fno-pie", "-no-pie"])
+    ]
     + [(X86_64, "exceptions.cc", [])],
     ids=lambda choice: f"{name_of(choice[0])} {choice[1]} {choice[2]}",
 )
@@ -21,13 +25,17 @@ def result(request, tmp_path_factory):
 
 
 def flipped(result, offset, bit):
-    return patched_copy(result.new, {offset: bytes([result.new.read_bytes()[offset] ^ 1 << bit])}, f"{offset}.{bit}")
+    return patched_copy(
+        result.new, {offset: bytes([result.new.read_bytes()[offset] ^ 1 << bit])}, f"{offset}.{bit}"
+    )
 
 
 def test_a_flip_in_the_new_code_is_rejected_or_reads_the_same(result):
     code = sections(result.new)[".text.elfvet"]
     for offset, bit in accepted_flips(result, code.offset, code.size):
-        assert instructions(flipped(result, offset, bit), ".text.elfvet") == instructions(result.new, ".text.elfvet")
+        assert instructions(flipped(result, offset, bit), ".text.elfvet") == instructions(
+            result.new, ".text.elfvet"
+        )
 
 
 def test_every_flip_in_a_jump_table_is_rejected(result):

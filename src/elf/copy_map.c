@@ -8,13 +8,13 @@ void copy_map_encode(struct buffer *section, const struct copy_map *map)
 {
 	buffer_integer(section, 8, map->functions.count);
 	vector_for_each (function, &map->functions) {
-		buffer_integer(section, 8, function->start);
+		buffer_integer(section, 8, function->start - map->code);
 		buffer_integer(section, 8, function->shape);
 	}
 	vector_for_each (block, &map->blocks) {
 		buffer_integer(section, 4, block->copy - map->code);
 		buffer_integer(section, 4, block->probe ? block->probe - map->code : NO_PROBE);
-		buffer_integer(section, 4, map->code - block->start);
+		buffer_integer(section, 4, block->start - map->code);
 		buffer_integer(section, 4,
 			       (block->last - block->start) | (block->is_inverted ? IS_INVERTED : 0));
 	}
@@ -24,7 +24,7 @@ static struct copied_block read_block(struct cursor *cursor, uint64_t code)
 {
 	uint64_t copy = code + cursor_u32(cursor);
 	uint32_t probe = cursor_u32(cursor);
-	uint64_t start = code - cursor_u32(cursor);
+	uint64_t start = code + cursor_signed(cursor, 4);
 	uint32_t last = cursor_u32(cursor);
 
 	return (struct copied_block){start, start + (last & ~IS_INVERTED), copy,
@@ -43,7 +43,7 @@ bool copy_map_load(struct copy_map *map, const struct image *image)
 	struct cursor cursor = cursor_over(section->bytes, false);
 
 	for (uint64_t left = cursor_u64(&cursor); left && !cursor.failed; left--) {
-		uint64_t start = cursor_u64(&cursor);
+		uint64_t start = map->code + cursor_u64(&cursor);
 
 		vector_push(&map->functions, (struct copied_function){start, cursor_u64(&cursor)});
 	}

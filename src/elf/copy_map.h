@@ -1,6 +1,7 @@
 /*
  * The section in which `optimize` records what it has copied. It has a count of functions, each with its
- * address and its shape before it was patched, and then the blocks.
+ * address and its shape before it was patched, and then the blocks. Addresses count from the new code, so
+ * that none looks like a pointer.
  */
 #pragma once
 

@@ -9,11 +9,22 @@
 #include "discover/references.h"
 #include "discover/resolvers/resolvers.h"
 
+/* A copy that `optimize` made jumps to the labels of its original. */
+static const struct start *original_of(const struct tracer *tracer)
+{
+	const struct start *covering = tracer->extent.covering;
+
+	return covering && covering->copy_of ? object_start_at(tracer->object, covering->copy_of) : NULL;
+}
+
 static void add_label(struct tracer *tracer, struct label label)
 {
 	const struct program *program = tracer->program;
+	const struct start *original = original_of(tracer);
+	bool is_own = tracer_is_in_main_part(tracer, label.address) ||
+		      (original && label.address > original->address && label.address < original->end);
 
-	if (label.address == tracer->function.address || !tracer_is_in_main_part(tracer, label.address) ||
+	if (label.address == tracer->function.address || !is_own ||
 	    !code_at(program->code, label.address).size ||
 	    (!tracer->extent.covering && address_set_has(&program->entries, label.address)))
 		return;
@@ -49,16 +60,25 @@ static bool wants_stored_labels(const struct tracer *tracer)
 	return tracer->extent.covering;
 }
 
-static void collect_labels(struct tracer *tracer)
+static void add_stored_labels(struct tracer *tracer, uint64_t function, uint64_t end)
 {
 	const struct object *object = tracer->object;
-	uint64_t end =
-		tracer->function.address + (wants_stored_labels(tracer) ? tracer->store.window_bytes : 0);
-	size_t index = sorted_count_below(SORTED(&object->stored), tracer->function.address + 1);
+	size_t index = sorted_count_below(SORTED(&object->stored), function + 1);
 
 	for (; index < object->stored.count && object->stored.items[index].target < end; index++)
 		add_label(tracer, (struct label){object->stored.items[index].target, 0,
 						 object->stored.items[index].relocated});
+}
+
+static void collect_labels(struct tracer *tracer)
+{
+	const struct start *original = original_of(tracer);
+	uint64_t address = tracer->function.address;
+
+	if (wants_stored_labels(tracer))
+		add_stored_labels(tracer, address, address + tracer->store.window_bytes);
+	if (original)
+		add_stored_labels(tracer, original->address, original->end);
 	references_find(&tracer->function, true, add_computed_label, tracer);
 }
 

@@ -60,21 +60,27 @@ def on_one_core() -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def median_cost(costs: Sequence[Cost]) -> Cost:
-    return Cost(statistics.median(cost.cpu_seconds for cost in costs),
-                statistics.median(cost.wall_seconds for cost in costs),
-                statistics.median(cost.peak_megabytes for cost in costs))
-
-
-def measure(command: Command, runs: int = 3, statuses: Sequence[int] = (0,)) -> Cost:
-    """The median cost of a command, with its output thrown away."""
-    return median_cost([measure_once(command, statuses) for _ in range(runs)])
+def in_turns(commands: Sequence[Command], rounds: int, statuses: Sequence[int] = (0,)) -> list[list[Cost]]:
+    """The costs of each command in each round, on one core, with their output thrown away."""
+    with on_one_core():
+        turns = [[measure_once(command, statuses) for command in commands] for _ in range(rounds)]
+    return [list(costs) for costs in zip(*turns)]
 
 
 def with_range(figures: Sequence[float], form: str = "{:.2f}") -> str:
     """The median, then the least and the greatest."""
     middle, least, most = map(form.format, (statistics.median(figures), min(figures), max(figures)))
     return f"{middle} ({least} to {most})"
+
+
+def describe(costs: Sequence[Cost]) -> str:
+    """CPU seconds, and the highest peak."""
+    seconds = with_range([cost.cpu_seconds for cost in costs], "{:.2f}")
+    return f"{seconds} s, {max(cost.peak_megabytes for cost in costs):,.0f} MB"
+
+
+def cpu_ratio(above: Sequence[Cost], below: Sequence[Cost], form: str = "{:.1f}") -> str:
+    return with_range([one.cpu_seconds / other.cpu_seconds for one, other in zip(above, below)], form)
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

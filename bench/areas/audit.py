@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.areas.release import RELEASE, released_program
-from bench.measure import (ELFVET, Command, corpus, measure, measure_once, on_one_core, print_table,
+from bench.measure import (ELFVET, Command, corpus, measure_once, on_one_core, print_table,
                            run_timed, with_range)
 
 BOLT = ["llvm-bolt-binary-analysis-22", "--allow-stripped", "--scanners=pacret"]
@@ -40,7 +40,7 @@ def compare_with_bolt(libcrypto: Path) -> None:
     rows = [[name, f"{median(seconds[tool] for run in runs for seconds in run):.3f}",
              *(with_range([seconds[0] / seconds[tool] for seconds in run], "1/{:.0f}") if tool else "1"
                for run in runs),
-             f"{measure(command, runs=1, statuses=(0, 1)).peak_megabytes:.0f}"]
+             f"{measure_once(command, (0, 1)).peak_megabytes:.0f}"]
             for tool, (name, command) in enumerate(commands.items())]
     header = ["Tool", "CPU s", *(f"Of BOLT's, run {run + 1}" for run in range(BOLT_RUNS)), "Peak MB"]
     print_table("Audit of arm64 libcrypto", header, rows)

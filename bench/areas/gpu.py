@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from bench.measure import ELFVET, WORK, Cost, corpus, measure, measure_once, print_table, with_range
+from bench.measure import (ELFVET, WORK, Command, corpus, cpu_ratio, describe, in_turns, measure_once,
+                           print_table, with_range)
 
 SCRATCH = WORK / "gpu"
 ROCBLAS_TARGETS = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030 gfx1100 gfx1101 gfx1102".split()
@@ -43,12 +44,9 @@ def answers(library: Path) -> list[str]:
     return [library.name, *(f"{count:,}" for count in counts), digest[:16]]
 
 
-def describe(cost: Cost) -> str:
-    return f"{cost.cpu_seconds:.3f} s, {cost.peak_megabytes:,.0f} MB"
-
-
-def comparison(task: str, ours: Cost, theirs: Cost) -> list[str]:
-    return [task, describe(ours), describe(theirs), f"{theirs.cpu_seconds / ours.cpu_seconds:.0f}x"]
+def comparison(task: str, ours: Command, theirs: Command, rounds: int) -> list[str]:
+    our_costs, their_costs = in_turns([ours, theirs], rounds)
+    return [task, describe(our_costs), describe(their_costs), cpu_ratio(their_costs, our_costs, "{:.0f}")]
 
 
 def slim_rocblas() -> None:
@@ -83,11 +81,11 @@ def main() -> None:
     print_table("What the libraries hold",
                 ["Library", "Bundles", "Entries", "Targets", "Kernels", "With spills", "First gfx90a object"],
                 [answers(rand), answers(sparse)])
-    listing = comparison("List the entries", measure([ELFVET, "gpu", "list", sparse], runs=5),
-                         measure(["llvm-readobj-22", "--offloading", sparse], runs=5))
-    table = comparison("Kernel table", measure([ELFVET, "gpu", "kernels", sparse]),
-                       measure(["sh", "-c", EXTRACT_AND_READ, "sh", SCRATCH, sparse], runs=1))
-    slimming = measure([ELFVET, "gpu", "slim", sparse, "--arch", "gfx90a", "-o", slimmed])
+    listing = comparison("List the entries", [ELFVET, "gpu", "list", sparse],
+                         ["llvm-readobj-22", "--offloading", sparse], 5)
+    table = comparison("Kernel table", [ELFVET, "gpu", "kernels", sparse],
+                       ["sh", "-c", EXTRACT_AND_READ, "sh", SCRATCH, sparse], 3)
+    [slimming] = in_turns([[ELFVET, "gpu", "slim", sparse, "--arch", "gfx90a", "-o", slimmed]], 3)
     sizes = f"{sparse.stat().st_size / 1e6:,.0f} MB to {slimmed.stat().st_size / 1e6:,.0f} MB"
     print_table("rocSPARSE: CPU time and peak memory", ["Task", "elfvet", "LLVM 22", "Ratio"],
                 [listing, table, [f"Slim to gfx90a: {sizes}", describe(slimming), "", ""]])

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Union
 
-from bench.measure import ELFVET, ROOT, WORK, corpus, measure_once, print_table, with_range
+from bench.measure import ELFVET, ROOT, WORK, corpus, cpu_ratio, in_turns, print_table
 
 SOURCES = ROOT / "bench" / "workloads" / "optimize"
 FOLDER = WORK / "optimize"
@@ -149,7 +149,7 @@ def beside_bolt(workload: Workload) -> list[str]:
         optimize_command(workload, stripped, profile, "elfvet"),
         ["llvm-bolt-22", workload.subject, "-o", workload.path("bolt"), "-pa", "-p", profile, *BOLT_OPTIONS],
     ]
-    costs = [[measure_once(command, (0,)) for command in commands] for _ in range(COST_ROUNDS)]
+    our_costs, bolt_costs = in_turns(commands, COST_ROUNDS)
     original = try_out(workload, workload.subject)
     ours, bolt = check(workload, "elfvet", original), check(workload, "bolt", original)
     return [
@@ -158,7 +158,7 @@ def beside_bolt(workload: Workload) -> list[str]:
         change(original.taken, bolt.taken),
         f"{100 * (original.taken - ours.taken) / (original.taken - bolt.taken):.0f}%",
         f"{original.pages}, {ours.pages}, {bolt.pages}",
-        with_range([their.cpu_seconds / our.cpu_seconds for our, their in costs], "1/{:.0f}"),
+        cpu_ratio(bolt_costs, our_costs, "1/{:.0f}"),
     ]
 
 

@@ -4,9 +4,9 @@ import json
 import os
 import subprocess
 from pathlib import Path
-from typing import Optional, Union
+from typing import Optional, Sequence, Union
 
-from bench.measure import ELFVET, ROOT, WORK, Command, corpus, measure, print_table
+from bench.measure import ELFVET, ROOT, WORK, Command, corpus, describe, in_turns, print_table, with_range
 
 SOURCES = ROOT / "bench" / "sframe"
 FOLDER = WORK / "sframe"
@@ -16,6 +16,7 @@ LIBRARIES = {
     for arch, triple in [("amd64", "x86_64"), ("arm64", "aarch64")]
     for name, file in [("libc", "libc.so.6"), ("libcrypto", "libcrypto.so.3"), ("libLLVM", "libLLVM.so.19.1")]
 }
+ROUNDS = 5
 
 
 def output(*command: Union[str, Path]) -> str:
@@ -47,14 +48,15 @@ def find_section(path: Path, name: str) -> tuple[int, int, int]:
 def lookup_row(program: Path, label: str, rewritten: Path) -> list[str]:
     _, code_size, code_start = find_section(rewritten, ".text")
     numbers = [*find_section(rewritten, ".sframe"), code_start, code_start + code_size]
-    printed = output(program, rewritten, *map(str, numbers))
-    theirs, in_place, indexed, opening, indexing = map(float, printed.split())
+    rounds = [map(float, output(program, rewritten, *map(str, numbers)).split()) for _ in range(ROUNDS)]
+    theirs, in_place, indexed, opening, indexing = zip(*rounds)
 
-    def beside_libsframe(cost: float) -> str:
-        return f"{cost:.1f} ({theirs / cost:.1f}x)" if theirs else f"{cost:.1f}"
+    def speed_up(costs: Sequence[float]) -> str:
+        ratios = [their / our for their, our in zip(theirs, costs)]
+        return with_range(ratios, "{:.1f}") if theirs[0] else "not run"
 
-    return [label, f"{theirs:.0f}" if theirs else "not run", beside_libsframe(in_place),
-            beside_libsframe(indexed), f"{opening / 1e6:.1f}", f"{indexing / 1e6:.1f}"]
+    return [label, with_range(indexed, "{:.0f}"), speed_up(in_place), speed_up(indexed),
+            *(with_range([time / 1e6 for time in times], "{:.1f}") for times in (opening, indexing))]
 
 
 def add_row(label: str, original: Path, rewritten: Path) -> list[str]:
@@ -64,10 +66,10 @@ def add_row(label: str, original: Path, rewritten: Path) -> list[str]:
         add: Command = [ELFVET, "sframe", "add", original, "-o", rewritten, "--sframe-version", version]
         report = json.loads(output(*add, "--format", "json"))
         left_out.append(str(len(report["left_out"])))
-    costs = [measure(add), measure([ELFVET, "sframe", "check", rewritten])]
+    costs = in_turns([add, [ELFVET, "sframe", "check", rewritten]], ROUNDS)
     return [label, f"{report['table']['function_count'] + len(report['left_out']):,}", *left_out,
             f"{report['table']['size'] / 1024:,.0f}",
-            *(f"{cost.cpu_seconds:.2f} s, {cost.peak_megabytes:.0f} MB" for cost in costs)]
+            *map(describe, costs)]
 
 
 def main() -> None:
@@ -86,5 +88,5 @@ def main() -> None:
 
     print_table("sframe add", ["Library", "Functions", "Left out of v2", "Left out of v3", "Table, KiB",
                                "`add`", "`check`"], additions)
-    print_table("Random SFrame lookups", ["Library", "libsframe 2.46.1, ns", "In place, ns", "Indexed, ns",
+    print_table("Random SFrame lookups", ["Library", "Indexed, ns", "Speed-up in place", "Speed-up indexed",
                                           "Open, ms", "Index, ms"], lookups)

@@ -23,7 +23,7 @@ from bench.areas._native import (
     words_of,
 )
 from bench.areas.optimize import BOLT_OPTIONS
-from bench.measure import ELFVET, measure_once, print_table, with_range
+from bench.measure import ELFVET, cpu_ratio, describe, in_turns, print_table, with_range
 
 ROUNDS = 21
 COST_ROUNDS = 3
@@ -41,13 +41,9 @@ def percent(figures: Sequence[float]) -> str:
 
 
 def compare_costs(ours: Words, theirs: Words) -> list[str]:
-    pairs = [(measure_once(ours, (0,)), measure_once(theirs, (0,))) for _ in range(COST_ROUNDS)]
-    return [
-        with_range([our.cpu_seconds for our, _ in pairs], "{:.1f}"),
-        with_range([their.cpu_seconds / our.cpu_seconds for our, their in pairs], "1/{:.1f}"),
-        f"{pairs[0][0].peak_megabytes:.0f}",
-        with_range([their.peak_megabytes / our.peak_megabytes for our, their in pairs], "1/{:.1f}"),
-    ]
+    our_costs, their_costs = in_turns([ours, theirs], COST_ROUNDS)
+    peaks = [their.peak_megabytes / our.peak_megabytes for our, their in zip(our_costs, their_costs)]
+    return [describe(our_costs), cpu_ratio(their_costs, our_costs, "1/{:.1f}"), with_range(peaks, "1/{:.1f}")]
 
 
 def beside_bolt(training: Words, held_out: Words) -> None:
@@ -91,7 +87,7 @@ def beside_bolt(training: Words, held_out: Words) -> None:
             ]
         ],
     )
-    print_table("Optimizing and verifying it", ["CPU seconds", "Of BOLT's", "MB", "Of BOLT's"], [costs])
+    print_table("Optimizing and verifying it", ["elfvet", "Of BOLT's CPU time", "Of BOLT's memory"], [costs])
     print_table(
         "CPU time of its counting builds",
         ["elfvet's, over the original", "elfvet's, over BOLT's"],

@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from bench.measure import ELFVET, Command, corpus, measure, print_table
+from bench.measure import ELFVET, Command, corpus, cpu_ratio, in_turns, print_table
 
 ARM64 = "arm64/usr/lib/aarch64-linux-gnu/"
 AMD64 = "amd64/usr/lib/x86_64-linux-gnu/"
@@ -18,13 +18,10 @@ SURVEYED = [ARM64 + "libc.so.6", ARM64 + "libstdc++.so.6", ARM64 + "libcrypto.so
 
 
 def cost_row(path: Path) -> list[str]:
-    def seconds(checks: str) -> float:
-        command: Command = [ELFVET, "audit", "-j1", "--checks", checks, path]
-        return measure(command, runs=9, statuses=(0, 1)).cpu_seconds
-
-    alone = seconds("pac-ret")
-    together = seconds("pac-ret," + CHECKS)
-    return [path.name, f"{alone:.3f} s", f"{together:.3f} s", f"{together / alone:.2f}"]
+    commands: list[Command] = [[ELFVET, "audit", "-j1", "--checks", checks, path]
+                               for checks in ("pac-ret", "pac-ret," + CHECKS)]
+    alone, together = in_turns(commands, 9, (0, 1))
+    return [path.name, cpu_ratio(together, alone)]
 
 
 def findings_row(root: Path, name: str) -> list[str]:
@@ -36,6 +33,6 @@ def findings_row(root: Path, name: str) -> list[str]:
 
 def main() -> None:
     root = corpus("cpu")
-    print_table("CPU time on arm64", ["File", "pac-ret", "With both stack checks", "Ratio"],
+    print_table("CPU time on arm64", ["File", "pac-ret and both stack checks, over pac-ret alone"],
                 [cost_row(root / ARM64 / name) for name in TIMED])
     print_table("Stack findings", ["File", *RULES], [findings_row(root, name) for name in SURVEYED])

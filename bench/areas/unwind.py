@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench.measure import ELFVET, ROOT, corpus, measure, print_table
+from bench.measure import ELFVET, ROOT, Command, corpus, cpu_ratio, describe, in_turns, print_table
 
 LIBRARY_FOLDERS = {"arm64": "usr/lib/aarch64-linux-gnu", "amd64": "usr/lib/x86_64-linux-gnu"}
 LIBRARIES = ["libc.so.6", "libcrypto.so.3", "libssl.so.3", "libsqlite3.so.0", "libstdc++.so.6",
@@ -12,11 +12,10 @@ LIBRARIES = ["libc.so.6", "libcrypto.so.3", "libssl.so.3", "libsqlite3.so.0", "l
 
 
 def speed_row(name: str, path: Path) -> list[str]:
-    ours = measure([ELFVET, "unwind", "dump", path], runs=5)
-    readelf = measure(["readelf", "--debug-dump=frames-interp", path], runs=5)
-    return [name, f"{ours.cpu_seconds:.2f} s, {ours.peak_megabytes:.0f} MB",
-            f"{readelf.cpu_seconds:.2f} s, {readelf.peak_megabytes:.0f} MB",
-            f"{readelf.cpu_seconds / ours.cpu_seconds:.1f}x"]
+    commands: list[Command] = [[ELFVET, "unwind", "dump", path],
+                               ["readelf", "--debug-dump=frames-interp", path]]
+    ours, readelf = in_turns(commands, 5)
+    return [name, describe(ours), describe(readelf), cpu_ratio(readelf, ours)]
 
 
 def agreement_row(name: str, folder: Path) -> list[str]:

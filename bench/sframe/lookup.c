@@ -17,7 +17,6 @@
 
 enum {
 	ADDRESS_COUNT = 500000,
-	ROUNDS = 5,
 };
 
 static uint64_t addresses[ADDRESS_COUNT];
@@ -56,7 +55,7 @@ static int64_t sum_ours(const struct elfvet_sframe *table)
 
 #ifdef WITH_LIBSFRAME
 /* It takes addresses relative to the table. Decoding the row is left out of its time. */
-static void time_libsframe(const char *bytes, size_t size, uint64_t address, double *best)
+static double time_libsframe(const char *bytes, size_t size, uint64_t address)
 {
 	int error = 0;
 	sframe_decoder_ctx *decoder = sframe_decode(bytes, size, &error);
@@ -70,10 +69,13 @@ static void time_libsframe(const char *bytes, size_t size, uint64_t address, dou
 
 	for (size_t i = 0; i < ADDRESS_COUNT; i++)
 		missing += sframe_find_fre(decoder, (int64_t)(addresses[i] - address), &row) != 0;
-	keep_best(best, started, ADDRESS_COUNT);
+
+	double each = (cpu_nanoseconds() - started) / ADDRESS_COUNT;
+
 	if (missing)
 		errx(1, "libsframe has no row for %zu addresses", missing);
 	sframe_decoder_free(&decoder);
+	return each;
 }
 #endif
 
@@ -89,35 +91,37 @@ int main(int argc, char **argv)
 	size_t size = numbers[1];
 	uint64_t address = numbers[2];
 	char *bytes = read_part(argv[1], (long)numbers[0], size);
-	double theirs = 0, in_place = 0, indexed = 0, opening = 0, indexing = 0;
+	struct elfvet_sframe *table;
+	double theirs = 0;
+	double started = cpu_nanoseconds();
 
-	for (int round = 0; round < ROUNDS; round++) {
-		struct elfvet_sframe *table;
-		double started = cpu_nanoseconds();
+	if (elfvet_sframe_open(bytes, size, address, &table))
+		errx(1, "cannot open the table");
 
-		if (elfvet_sframe_open(bytes, size, address, &table))
-			errx(1, "cannot open the table");
-		keep_best(&opening, started, 1);
-		if (round == 0)
-			choose_addresses(table, numbers[3], numbers[4]);
+	double opening = cpu_nanoseconds() - started;
+
+	choose_addresses(table, numbers[3], numbers[4]);
 #ifdef WITH_LIBSFRAME
-		time_libsframe(bytes, size, address, &theirs);
+	theirs = time_libsframe(bytes, size, address);
 #endif
-		started = cpu_nanoseconds();
-		int64_t sum = sum_ours(table);
-		keep_best(&in_place, started, ADDRESS_COUNT);
+	started = cpu_nanoseconds();
 
-		started = cpu_nanoseconds();
-		if (elfvet_sframe_build_index(table))
-			errx(1, "cannot index the table");
-		keep_best(&indexing, started, 1);
+	int64_t sum = sum_ours(table);
+	double in_place = (cpu_nanoseconds() - started) / ADDRESS_COUNT;
 
-		started = cpu_nanoseconds();
-		if (sum_ours(table) != sum)
-			errx(1, "the index gives other rows");
-		keep_best(&indexed, started, ADDRESS_COUNT);
-		elfvet_sframe_close(table);
-	}
+	started = cpu_nanoseconds();
+	if (elfvet_sframe_build_index(table))
+		errx(1, "cannot index the table");
+
+	double indexing = cpu_nanoseconds() - started;
+
+	started = cpu_nanoseconds();
+	if (sum_ours(table) != sum)
+		errx(1, "the index gives other rows");
+
+	double indexed = (cpu_nanoseconds() - started) / ADDRESS_COUNT;
+
+	elfvet_sframe_close(table);
 	printf("%f %f %f %f %f\n", theirs, in_place, indexed, opening, indexing);
 	free(bytes);
 	return 0;

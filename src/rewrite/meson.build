@@ -1,6 +1,7 @@
 subdir('sframe')
 subdir('slim')
 subdir('repack')
+subdir('study')
 subdir('profile')
 subdir('edit')
 subdir('layout')

@@ -3,7 +3,7 @@
 
 #include "cli/addresses.h"
 #include "elf/symbols.h"
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 extern const struct option_spec option_skip;
 

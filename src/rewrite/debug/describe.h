@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "input/debug_file.h"
 #include "rewrite/edit/copies.h"
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 struct describe_request {
 	const struct binary *old;

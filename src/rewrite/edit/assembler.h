@@ -31,6 +31,7 @@ struct edit {
 	bool inverts;     /* the test */
 	bool keeps_flags; /* of a counter */
 	bool ends_path;   /* control does not go on to the next edit */
+	bool stays_old;   /* `target` is meant as it is, though it may have a copy */
 	bool is_late;     /* `target` is an old address, whose copy has no place yet */
 	uint32_t label;   /* of a branch or call: the edit that it leads to, or NO_LABEL for `target` */
 	uint64_t target;

@@ -2,7 +2,7 @@
 
 #include "elf/append/append.h"
 #include "elf/note.h"
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 static const char CHECKSUM[] = "it checks its own code against a checksum (FIPS)";
 static const char MAPS_ADDRESSES[] = "its runtime keeps tables of code addresses";

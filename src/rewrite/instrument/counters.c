@@ -1,6 +1,6 @@
 #include "rewrite/instrument/counters.h"
 
-#include "rewrite/verify/fate.h"
+#include "rewrite/study/fate.h"
 
 enum {
 	MOST_PLACES_TRIED = 16
@@ -14,12 +14,10 @@ static const struct counters *counters_of(const struct counting *counting)
 static bool needs_flags(const struct counting *counting, const struct hot_function *function, uint64_t place)
 {
 	const struct counters *counters = counters_of(counting);
-	unsigned needs = FATE_READ | FATE_UNKNOWN;
 
-	if (map_find(&counters->returning_flags, function->start))
-		needs |= FATE_RETURNED;
 	return counters->plan->mover->counting_changes_flags &&
-	       (fate_of_flags(counters->plan->binary, place) & needs);
+	       !flags_are_dead(counters->plan->binary, place,
+			       map_find(&counters->returning_flags, function->start));
 }
 
 /* As late as can be, so that what a patch or an unknown entrance leads to is counted too. */
@@ -102,7 +100,7 @@ static void find_flag_readers(struct counters *counters, const struct hot_functi
 		const struct hot_function *callee =
 			block->flow == FLOW_CALL ? plan_function_at(plan, block->target) : NULL;
 
-		if (callee && (fate_of_flags(plan->binary, block->end) & FATE_READ))
+		if (callee && flags_are_read(plan->binary, block->end))
 			map_insert(&counters->returning_flags, callee->start);
 	}
 }

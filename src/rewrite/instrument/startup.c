@@ -6,7 +6,7 @@
  */
 #include "rewrite/instrument/startup.h"
 
-#include "base/cursor.h"
+#include "elf/linkage.h"
 
 /* Offsets in that code. */
 enum {
@@ -23,8 +23,10 @@ enum {
 
 static bool is_library(const struct image *image)
 {
-	return image->header.e_type == ET_DYN && !(image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE) &&
-	       (image_dynamic_value(image, DT_SONAME) || !image_find_segment(image, PT_INTERP));
+	CLEANUP(linkage_deinit) struct linkage linkage;
+
+	linkage_read(&linkage, image);
+	return !linkage.is_program;
 }
 
 /* A library without DT_INIT gets one in the place of DT_SYMENT, which no loader needs. */
@@ -43,15 +45,10 @@ static const GElf_Dyn *entry_for_init(const struct image *image)
 
 static bool needs_musl(const struct image *image)
 {
-	struct span names = image_bytes_at(image, image_dynamic_value(image, DT_STRTAB));
+	CLEANUP(linkage_deinit) struct linkage linkage;
 
-	vector_for_each (entry, &image->dynamic) {
-		const char *name = entry->d_tag == DT_NEEDED ? span_string(names, entry->d_un.d_val) : NULL;
-
-		if (name && (string_starts_with(name, "libc.musl") || strcmp(name, "libc.so") == 0))
-			return true;
-	}
-	return false;
+	linkage_read(&linkage, image);
+	return linkage.c_library == C_LIBRARY_MUSL;
 }
 
 bool startup_check(const struct image *image, struct error *error)

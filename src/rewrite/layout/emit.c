@@ -71,6 +71,7 @@ static void put_lookup(struct emitter *emitter, const struct hot_block *block, c
 	put(emitter, (struct edit){.kind = EDIT_BRANCH,
 				   .origin = load->address,
 				   .target = load->address,
+				   .stays_old = true,
 				   .bytes = mover->test_above_or_equal});
 	mover->load_entry(&emitter->scratch, load, switch_entry_size(choice),
 			  (int64_t)(block->table - choice->base));
@@ -183,9 +184,8 @@ static void put_block(struct emitter *emitter, struct hot_block *block, uint64_t
 static void lead_to_copy(const struct emitter *emitter, struct edit *edit)
 {
 	const struct hot_block *block = plan_block_starting_at(emitter->plan, edit->target);
-	bool is_range_test = edit->bytes.data == emitter->plan->mover->test_above_or_equal.data;
 
-	if (!block || !block->is_copied || is_range_test)
+	if (!block || !block->is_copied || edit->stays_old)
 		return;
 	if (hot_function_holds(emitter->function, block->start))
 		edit->label = block->first_edit;

@@ -1,4 +1,4 @@
-/* The jump tables of the copies. See rewrite/verify/switches.h for the code that reads them. */
+/* The jump tables of the copies. See rewrite/study/switches.h for the code that reads them. */
 #include "rewrite/layout/plan.h"
 
 enum {

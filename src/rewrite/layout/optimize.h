@@ -9,7 +9,7 @@
 #include "rewrite/edit/copies.h"
 #include "rewrite/layout/reason.h"
 #include "rewrite/profile/profile.h"
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 struct optimize_request {
 	const struct binary *binary;

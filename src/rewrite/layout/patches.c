@@ -9,7 +9,7 @@ static uint64_t patch_limit(const struct hot_block *block)
 
 static bool allows_patch(const struct plan *plan, const struct hot_function *function, uint64_t address)
 {
-	return entrances_allow_patch(&plan->study->entrances, function->fde, address);
+	return study_allows_patch(plan->study, function->fde, address);
 }
 
 void patches_find_places(const struct plan *plan, struct hot_function *function, const struct insn *insns)
@@ -23,10 +23,10 @@ void patches_find_places(const struct plan *plan, struct hot_function *function,
 		if (insn < end && insn->length < plan->binary->matcher->patch_size && !block->is_case &&
 		    block->is_target && allows_patch(plan, function, insn->address))
 			block->wide_patch = insn->address;
-		for (; insn < end && insn->address < patch_limit(block) && !block->patch; insn++)
+		for (; insn < end && insn->address < patch_limit(block) && !block->narrow_patch; insn++)
 			if (insn->length >= plan->binary->matcher->patch_size &&
 			    allows_patch(plan, function, insn->address))
-				block->patch = insn->address;
+				block->narrow_patch = insn->address;
 	}
 }
 
@@ -59,8 +59,9 @@ void patches_choose(const struct plan *plan, struct hot_function *function)
 		bool old_code_enters = (block->is_target || old_code_falls_in) && block->start >= overwritten;
 
 		if (block->is_copied && block->is_proven && old_code_enters) {
-			if (block->wide_patch && copy_overwritten_blocks(plan, function, block))
-				block->patch = block->wide_patch;
+			bool is_wide = block->wide_patch && copy_overwritten_blocks(plan, function, block);
+
+			block->patch = is_wide ? block->wide_patch : block->narrow_patch;
 			block->is_patched = block->patch != 0;
 		}
 		if (block->is_patched)

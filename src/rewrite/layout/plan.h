@@ -5,7 +5,7 @@
 #include "elf/pointers.h"
 #include "rewrite/edit/assembler.h"
 #include "rewrite/layout/optimize.h"
-#include "rewrite/verify/study.h"
+#include "rewrite/study/study.h"
 
 #define NO_BLOCK UINT32_MAX
 
@@ -32,6 +32,7 @@ struct hot_block {
 	bool is_dead_end;       /* a call that seems not to return, for profiles that do not say */
 	enum reason pin;        /* why it must stay */
 
+	/* From the profile. */
 	double count;
 	double taken;           /* times that its last instruction branched or called */
 	double fallen;          /* times that it went on to the next block */
@@ -39,23 +40,30 @@ struct hot_block {
 	double weight;
 	bool is_proven; /* to be code, by more than inference */
 
+	/* From patches_find_places(); each may be 0. */
+	uint64_t narrow_patch; /* the first instruction that has room for a patch */
+	uint64_t wide_patch;   /* a place at its start where one may cover several */
+
+	/* From choosing what to copy. */
 	bool is_copied;
 	bool is_patched;
-	bool is_reached;     /* its start, from a patch or from another copy */
-	bool keeps_pad;      /* for a jump table */
-	uint64_t patch;      /* the first instruction that has room for one; then the chosen place. Or 0. */
-	uint64_t wide_patch; /* a place at its start where a patch may cover several instructions, or 0 */
-	uint64_t table;      /* the address of its own jump table, or 0 */
+	bool is_reached; /* its start, from a patch or from another copy */
+	bool keeps_pad;  /* for a jump table */
+	uint64_t patch;  /* one of the two places */
+	uint64_t table;  /* the address of its own jump table, or 0 */
 
-	bool is_counted; /* in a counting build, since its count does not follow from the others */
+	/* In a counting build. */
+	bool is_counted; /* since its count does not follow from the others */
 	uint32_t first_counter;
+
+	/* From emit_code(). */
 	uint32_t first_edit;
 	uint32_t patch_edit;
 	uint32_t last_edit; /* or NO_LABEL */
+	bool is_inverted;   /* the test there */
 	uint64_t copy_address;
 	uint64_t patch_target;
 	uint64_t last_copy; /* the address of the last instruction that runs whenever it does, or 0 */
-	bool is_inverted;   /* the test there */
 };
 
 /* The code of one FDE that may get a copy. */

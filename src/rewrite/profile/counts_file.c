@@ -143,7 +143,8 @@ static bool read_record(struct module_record *record, struct span bytes)
 
 	struct span functions = cursor_bytes(&cursor, MIN(function_count, bytes.size) * FUNCTION_SIZE);
 
-	return counts_file_recognises(bytes) && counters.data && !cursor.failed &&
+	return counts_file_recognises(bytes) && record->size % COUNTS_ALIGNMENT == 0 && counters.data &&
+	       !cursor.failed &&
 	       read_functions(&record->profile, cursor_over(functions, false), &cursor,
 			      cursor_over(counters, false));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rewrite/profile/profile.h"
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 struct profile_request {
 	const struct binary *binary;

@@ -1,7 +1,7 @@
 /* Recognises a function of one build in another, wherever it and the things that it names have moved. */
 #pragma once
 
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 struct shaped_function {
 	uint64_t start;

@@ -120,7 +120,7 @@ const struct owned_range *mending_signed_at(const struct mending *mending, uint6
 }
 
 /* What is to be done to one old instruction. */
-struct edit {
+struct mends {
 	const struct pad_site *pad;
 	const struct signing_step *step;
 	const struct rerouted_jump *rerouted;
@@ -128,27 +128,27 @@ struct edit {
 	uint64_t new_name; /* to be put in its register instead */
 };
 
-static struct edit edit_at(const struct emitter *emitter, uint64_t address)
+static struct mends mends_at(const struct emitter *emitter, uint64_t address)
 {
 	const struct mending *mending = emitter->mending;
 	const struct survey *survey = emitter->survey;
 	const struct signing_step *step = sorted_find(SORTED(&survey->signing_steps), address);
-	struct edit edit = {0};
+	struct mends mends = {0};
 
 	if (step && (mending->fixes & FIX_BIT(FIX_PAC_RET)) &&
 	    !map_find(&mending->unsigned_groups, step->group))
-		edit.step = step;
+		mends.step = step;
 	if (!mending_may_pad(mending, address))
-		return edit;
+		return mends;
 
 	const struct address_maker *maker = sorted_find(SORTED(&survey->makers), address);
 	const uint64_t *name = maker ? map_find(&emitter->code->new_names, maker->value) : NULL;
 
-	edit.pad = sorted_find(SORTED(&survey->pads), address);
-	edit.rerouted = sorted_find(SORTED(&survey->rerouted), address);
-	edit.spread = sorted_find(SORTED(&survey->switches), address);
-	edit.new_name = name ? *name : 0;
-	return edit;
+	mends.pad = sorted_find(SORTED(&survey->pads), address);
+	mends.rerouted = sorted_find(SORTED(&survey->rerouted), address);
+	mends.spread = sorted_find(SORTED(&survey->switches), address);
+	mends.new_name = name ? *name : 0;
+	return mends;
 }
 
 /* Lays out the pads of a switch, twice as far apart as its cases. Gives their anchor. */
@@ -182,20 +182,20 @@ static void emit_spread(struct emitter *emitter, const struct insn *addition,
 	emit(emitter, encoder->jump_to_register(spread->scratch));
 }
 
-static void emit_instruction(struct emitter *emitter, const struct insn *insn, const struct edit *edit,
+static void emit_instruction(struct emitter *emitter, const struct insn *insn, const struct mends *mends,
 			     uint64_t anchor)
 {
 	const struct encoder *encoder = emitter->encoder;
 	uint32_t word = binary_word(emitter->binary, insn->address);
 	uint32_t words[MAX_COPY_WORDS];
 
-	if (edit->rerouted) {
-		emit(emitter, encoder->copy_register(edit->rerouted->scratch, insn->target_reg));
-		emit(emitter, encoder->jump_to_register(edit->rerouted->scratch));
-	} else if (edit->spread) {
-		emit_spread(emitter, insn, edit->spread, anchor);
-	} else if (edit->new_name) {
-		emit_address(emitter, insn->dst, edit->new_name);
+	if (mends->rerouted) {
+		emit(emitter, encoder->copy_register(mends->rerouted->scratch, insn->target_reg));
+		emit(emitter, encoder->jump_to_register(mends->rerouted->scratch));
+	} else if (mends->spread) {
+		emit_spread(emitter, insn, mends->spread, anchor);
+	} else if (mends->new_name) {
+		emit_address(emitter, insn->dst, mends->new_name);
 	} else if (insn->flow == FLOW_BRANCH) {
 		emit(emitter, encoder->retarget(encoder->invert(word), 0, 2 * WORD_SIZE));
 		emit_jump(emitter, insn_target(insn));
@@ -207,25 +207,25 @@ static void emit_instruction(struct emitter *emitter, const struct insn *insn, c
 }
 
 /* Gives whether control runs on. */
-static bool emit_edited(struct emitter *emitter, uint64_t address, const struct edit *edit, uint64_t anchor)
+static bool emit_edited(struct emitter *emitter, uint64_t address, const struct mends *mends, uint64_t anchor)
 {
 	struct insn insn;
 
 	binary_decode(emitter->binary, address, &insn);
 	unwind_like(emitter, address);
-	if (edit->step && edit->step->signs) {
+	if (mends->step && mends->step->signs) {
 		emit(emitter, emitter->encoder->sign);
 		emitter->is_signed = true;
 	}
-	emitter->restored = edit->step ? edit->step->restored : 0;
-	emit_instruction(emitter, &insn, edit, anchor);
+	emitter->restored = mends->step ? mends->step->restored : 0;
+	emit_instruction(emitter, &insn, mends, anchor);
 	emitter->restored = 0;
-	if (edit->step && !edit->step->signs) {
+	if (mends->step && !mends->step->signs) {
 		emitter->origin = insn_end(&insn);
 		emit(emitter, emitter->encoder->authenticate);
 	}
 	return (insn.flow == FLOW_NEXT || insn.flow == FLOW_BRANCH) &&
-	       (!edit->spread || edit->spread->scratch == REG_NONE);
+	       (!mends->spread || mends->spread->scratch == REG_NONE);
 }
 
 /* A return is cheaper to repeat than to jump back to. */
@@ -244,7 +244,7 @@ static void emit_way_back(struct emitter *emitter, uint64_t address)
 /* Gives the end of the old code that has been dealt with. */
 static uint64_t emit_detour(struct emitter *emitter, uint64_t start)
 {
-	struct edit edits[2] = {edit_at(emitter, start)};
+	struct mends edits[2] = {mends_at(emitter, start)};
 	const struct pad_site *pad = edits[0].pad;
 	size_t count = pad ? 2 : 1;
 	uint64_t last = start + (count - 1) * WORD_SIZE;
@@ -258,7 +258,7 @@ static uint64_t emit_detour(struct emitter *emitter, uint64_t start)
 		: !edits[0].step && !edits[0].rerouted && !edits[0].spread && !edits[0].new_name)
 		return start + WORD_SIZE;
 	if (pad)
-		edits[1] = edit_at(emitter, last);
+		edits[1] = mends_at(emitter, last);
 	begin_stub(emitter, start);
 	for (size_t i = 0; i < count; i++)
 		anchors[i] = edits[i].spread ? emit_cases(emitter, edits[i].spread) : 0;

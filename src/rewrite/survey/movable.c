@@ -1,7 +1,7 @@
 /* Which instructions may be replaced by a jump to a stub. */
+#include "rewrite/study/code_reads.h"
 #include "rewrite/survey/surveyor.h"
 #include "rewrite/survey/watched.h"
-#include "rewrite/verify/code_reads.h"
 
 static void pin(struct surveyor *surveyor, const struct code *code, uint64_t start, uint64_t end)
 {

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "object/code.h"
+#include "rewrite/study/binary.h"
 #include "rewrite/survey/fix.h"
-#include "rewrite/verify/binary.h"
 
 /* Code of a function. Ranges of different functions may overlap. */
 struct owned_range {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elf/pointers.h"
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 enum watcher {
 	WATCHER_RSEQ,    /* the kernel restarts a sequence only if the pc lies within it */

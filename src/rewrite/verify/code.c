@@ -113,7 +113,7 @@ static void check_patches(struct code_walk *walk)
 		else if (replaced.pad)
 			verifier_fault(verifier, FAULT_PATCH, *patch,
 				       "the replaced instruction was a landing pad");
-		else if (!entrances_allow_patch(&walk->study->entrances, fde, *patch))
+		else if (!study_allows_patch(walk->study, fde, *patch))
 			verifier_fault(verifier, FAULT_PATCH, *patch, "control may arrive within the patch");
 		else
 			walk_expect(walk, (struct pair){.old = *patch, .new = *patch});

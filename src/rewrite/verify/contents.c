@@ -1,6 +1,6 @@
 /* Every loaded byte of the old file: unchanged, part of a header that is checked, or a patch. */
 #include "elf/append/append.h"
-#include "rewrite/verify/entrances.h"
+#include "rewrite/study/entrances.h"
 #include "rewrite/verify/verifier.h"
 
 enum {

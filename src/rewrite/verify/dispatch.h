@@ -2,7 +2,7 @@
  * folder. */
 #pragma once
 
-#include "rewrite/verify/switches.h"
+#include "rewrite/study/switches.h"
 #include "rewrite/verify/verifier.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The state of the walk through old and new code that code.c leads. For use inside this folder. */
 #pragma once
 
-#include "rewrite/verify/study.h"
+#include "rewrite/study/study.h"
 #include "rewrite/verify/unwind_match.h"
 
 /* Two addresses at which the programs must be in the same state. */

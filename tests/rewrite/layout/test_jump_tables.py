@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.machines import AARCH64, MACHINES, name_of
+from support.machines import AARCH64, MACHINES, instrument, name_of
 from support.rewrites import WITH_BTI, audit_result, sections
 from support.tools import symbol_addresses
 
@@ -33,3 +33,13 @@ def test_computed_goto(tmp_path, machine, flags):
         assert ".rodata.elfvet" not in sections(result.new)
     elif "-no-pie" in flags or machine is AARCH64:
         assert ".rodata.elfvet" in sections(result.new)
+
+
+@pytest.mark.parametrize("machine", MACHINES, ids=name_of)
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flags", [["-fno-pie", "-no-pie"], ["-pie"], ["-DDIFFERENCES"]], ids=str)
+def test_a_label_keeps_its_value(tmp_path, machine, compiler, flags):
+    program = machine.build(tmp_path, "labels.c", *flags, compiler=compiler)
+    expected = machine.run(program).stdout
+    assert machine.run(machine.optimize(program).new).stdout == expected
+    assert machine.run(instrument(program)).stdout == expected

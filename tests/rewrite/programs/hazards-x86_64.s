@@ -29,13 +29,13 @@ function case_near_entry
 	test %edi, %edi
 	sete %cl
 	lea 2f(%rip), %rdx
-	movslq (%rdx,%rcx,4), %rcx
+	movslq 4(%rdx,%rcx,4), %rcx
 	add %rdx, %rcx
 	jmp *%rcx
 .Ldone:	ret
 	.section .rodata
 	.balign 4
-2:	.long .Lagain - 2b, .Ldone - 2b
+2:	.long 0, .Lagain - 2b, .Ldone - 2b	# the first is never used, and leads to no code
 	.text
 finish case_near_entry
 
@@ -81,6 +81,36 @@ function reads_returned_flags
 	movzbl %al, %eax
 	ret
 finish reads_returned_flags
+
+function keeps_flags
+	mov $7, %edx
+	ret
+finish keeps_flags
+
+function flags_across_call
+	cmp $3, %edi
+	call keeps_flags
+	sete %al
+	movzbl %al, %eax
+	ret
+finish flags_across_call
+
+function has_second_entry
+	inc %edi
+.Lsecond:
+	lea 1000(%rdi), %eax
+	ret
+finish has_second_entry
+
+function calls_second_entry
+	lea 1f(%rip), %rdx
+	movslq 4(%rdx), %rax
+	lea 4(%rdx,%rax), %rax
+	jmp *%rax
+	.section .rodata
+1:	.long has_second_entry - ., .Lsecond - .
+	.text
+finish calls_second_entry
 
 function names_data
 	addl $0x01020304, datum(%rip)
@@ -179,7 +209,7 @@ function case_reads_flags
 finish case_reads_flags
 
 	.macro each_function action
-	.irp name, loops_near_entry, case_near_entry, tests_at_entry, tiny, keeps_flags_and_red_zone, reads_returned_flags, names_data, return_address, pc_relative, unknown_instruction, index_past_table, case_reads_its_address, case_reads_flags
+	.irp name, loops_near_entry, case_near_entry, tests_at_entry, tiny, keeps_flags_and_red_zone, reads_returned_flags, names_data, return_address, pc_relative, unknown_instruction, index_past_table, case_reads_its_address, case_reads_flags, flags_across_call, has_second_entry, calls_second_entry
 	\action \name
 	.endr
 	.endm

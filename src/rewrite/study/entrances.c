@@ -1,4 +1,4 @@
-#include "rewrite/verify/entrances.h"
+#include "rewrite/study/entrances.h"
 
 #include "elf/pointers.h"
 #include "elf/symbols.h"
@@ -74,14 +74,29 @@ static void read_offset_tables(struct finder *finder)
 	sorted_sort(SORTED(&finder->taken));
 	for (const uint64_t *table = finder->taken.items; table < vector_last(&finder->taken); table++) {
 		struct span bytes = image_bytes_at(finder->binary->image, *table);
+		bool is_function = cfi_table_find(&finder->binary->table, *table);
 		struct cursor entries =
 			cursor_over(span_slice(bytes, 0, MIN(bytes.size, table[1] - *table)), false);
 
-		while (cursor_remaining(&entries) >= sizeof(int32_t)) {
-			int64_t offset = cursor_signed(&entries, sizeof(int32_t));
+		/* An entry that leads elsewhere ends nothing: it may be that of a case which cannot happen.
+		 */
+		while (!is_function && cursor_remaining(&entries) >= sizeof(int32_t))
+			add_entrance(&finder->entrances->indirect,
+				     *table + cursor_signed(&entries, sizeof(int32_t)));
+	}
+}
 
-			if (!add_entrance(&finder->entrances->indirect, *table + offset))
-				break;
+/* Relative vtables and some hand-written tables count each entry from its own place. */
+static void read_relative_pointers(struct finder *finder)
+{
+	vector_for_each (region, &finder->binary->image->regions) {
+		for (size_t at = -region->address % 4; range_fits(at, 4, region->bytes.size); at += 4) {
+			uint64_t address = region->address + at;
+
+			if (!code_area_at(&finder->entrances->code, address))
+				add_entrance(
+					&finder->entrances->indirect,
+					address + (int32_t)load_unsigned(region->bytes.data + at, 4, false));
 		}
 	}
 }
@@ -98,7 +113,7 @@ static void read_pointers(struct finder *finder)
 		add_entrance(set, pointer->target);
 	symbols_load(&symbols, image);
 	vector_for_each (symbol, &symbols.by_address)
-		if (symbol->exported)
+		if (symbol->exported || symbol_is_function(symbol))
 			add_entrance(set, symbol->address);
 	add_entrance(set, image->header.e_entry);
 	if (image->header.e_type != ET_EXEC)
@@ -140,8 +155,11 @@ void entrances_find(struct entrances *entrances, const struct binary *binary)
 	address_set_init(&entrances->indirect, &entrances->code);
 	vector_for_each (area, &entrances->code.areas)
 		read_area(&finder, area);
-	if (binary->machine->scan_addresses)
+	/* Only a patch of several instructions needs to know these. */
+	if (!binary->machine->fixed_length) {
 		read_offset_tables(&finder);
+		read_relative_pointers(&finder);
+	}
 	read_pointers(&finder);
 	read_landing_pads(&finder);
 	vector_deinit(&finder.taken);

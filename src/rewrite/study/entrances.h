@@ -6,7 +6,7 @@
 
 #include "base/map.h"
 #include "object/address_set.h"
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 /* It points into itself, and so must not be moved. */
 struct entrances {

@@ -1,6 +1,6 @@
-#include "rewrite/verify/study.h"
+#include "rewrite/study/study.h"
 
-#include "rewrite/verify/code_reads.h"
+#include "rewrite/study/code_reads.h"
 
 struct code_study *binary_study(const struct binary *binary)
 {
@@ -12,6 +12,18 @@ struct code_study *binary_study(const struct binary *binary)
 		entrances_find(&study->entrances, binary);
 	}
 	return study;
+}
+
+bool study_allows_patch(struct code_study *study, const struct cfi_fde *fde, uint64_t address)
+{
+	if (!entrances_allow_patch(&study->entrances, fde, address))
+		return false;
+
+	const struct function_switches *found = switches_find(&study->switches, fde);
+	const uint64_t *last = sorted_floor(found->targets, found->target_count, sizeof *last,
+					    patch_end(study->switches.binary, address) - 1);
+
+	return !last || *last <= address;
 }
 
 struct code_study *code_study_create(void)

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "discover/program.h"
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 enum switch_form {
 	SWITCH_OFFSETS,  /* as above. New entries have 4 bytes, and are neither scaled nor narrow. */
@@ -42,7 +42,7 @@ struct table_switch {
 struct function_switches {
 	const struct table_switch *switches; /* by address */
 	size_t count;
-	const uint64_t *targets; /* of all of them, also of those that are no such switch */
+	const uint64_t *targets; /* sorted; also those of the jumps that are no such switch */
 	size_t target_count;
 };
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "rewrite/verify/entrances.h"
-#include "rewrite/verify/switches.h"
+#include "rewrite/study/entrances.h"
+#include "rewrite/study/switches.h"
 
 struct code_study {
 	bool *is_read; /* see code_reads.h */
@@ -15,6 +15,9 @@ struct code_study {
 
 /* Filled in on the first call. The binary must then not be moved. */
 struct code_study *binary_study(const struct binary *binary);
+
+/* entrances_allow_patch(), and also with the cases that only the function's own code shows. */
+bool study_allows_patch(struct code_study *study, const struct cfi_fde *fde, uint64_t address);
 
 /* For binary.c alone. */
 struct code_study *code_study_create(void);

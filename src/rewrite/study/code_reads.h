@@ -1,7 +1,7 @@
 /* Finds the functions whose bytes the program reads as data. No word of those may be changed. */
 #pragma once
 
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 /*
  * One flag for each FDE of the table; free it. It sees literal loads, and loads through an address

@@ -1,4 +1,4 @@
-#include "rewrite/verify/code_reads.h"
+#include "rewrite/study/code_reads.h"
 
 #include "base/memory.h"
 

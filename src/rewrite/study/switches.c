@@ -1,8 +1,8 @@
-#include "rewrite/verify/switches.h"
+#include "rewrite/study/switches.h"
 
 #include "discover/build.h"
 #include "flow/search.h"
-#include "rewrite/verify/fate.h"
+#include "rewrite/study/fate.h"
 
 enum {
 	MOST_CASES = 4095, /* that an instruction can compare with, on any machine */
@@ -162,6 +162,26 @@ static void find_successors(const struct switch_reader *reader, struct map *succ
 	map_insert(successors, reader->fde->end);
 }
 
+/*
+ * A computed goto can keep its target, or the difference of two labels, and compare it later. A compiler's
+ * own table of offsets counts from itself or is scaled, which no source can ask for.
+ */
+static bool is_out_of_sight(const struct switch_reader *reader)
+{
+	return reader->sum && (reader->sum->shift ||
+			       reader->choice.anchor == reader->choice.base + reader->load->memory.offset);
+}
+
+static bool may_differ(const struct switch_reader *reader, uint64_t target, unsigned reg)
+{
+	const struct binary *binary = reader->finder->binary;
+
+	if (reg >= REG_GENERAL_COUNT)
+		return true;
+	return is_out_of_sight(reader) ? !register_is_read(binary, target, reg)
+				       : register_is_dead(binary, target, reg);
+}
+
 /* Takes the entries up to the first that is no case. False if one would notice the new table. */
 static bool read_cases(struct switch_reader *reader, size_t most)
 {
@@ -171,7 +191,7 @@ static bool read_cases(struct switch_reader *reader, size_t most)
 	CLEANUP(map_deinit) struct map successors = {0};
 	uint64_t slot = choice->base + reader->load->memory.offset;
 	unsigned through = reader->jump->target_reg;
-	bool keeps_entry = choice->entry_register != REG_NONE && choice->entry_register != through;
+	unsigned entry = choice->entry_register == through ? REG_NONE : choice->entry_register;
 	uint64_t target;
 
 	find_successors(reader, &successors);
@@ -182,15 +202,10 @@ static bool read_cases(struct switch_reader *reader, size_t most)
 	     slot += reader->load->memory.size) {
 		bool is_real = target != reader->fde->end;
 
-		if (is_real &&
-		    ((fate_of_flags(binary, target) & FATE_READ) ||
-		     (keeps_entry && (fate_of_register(binary, target, choice->entry_register) & FATE_READ))))
+		if (is_real && (flags_are_read(binary, target) || !may_differ(reader, target, entry)))
 			return false;
-		cases[choice->case_count++] = (struct switch_case){
-			target,
-			is_real && (through == REG_MEMORY ||
-				    !(fate_of_register(binary, target, through) & FATE_READ)),
-		};
+		cases[choice->case_count++] =
+			(struct switch_case){target, is_real && may_differ(reader, target, through)};
 	}
 	return choice->case_count > 0;
 }
@@ -221,6 +236,7 @@ static void list_targets(struct switch_reader *reader, struct function_switches 
 	     edge++)
 		if (edge->kind == EDGE_INDIRECT && (*map_insert(&seen, edge->to))++ == 0)
 			targets[result->target_count++] = edge_target(graph, edge)->address;
+	sorted_sort(targets, result->target_count, sizeof *targets);
 }
 
 static void read_function(struct switch_finder *finder, const struct cfi_fde *fde,

@@ -1,9 +1,9 @@
-#include "rewrite/verify/binary.h"
+#include "rewrite/study/binary.h"
 
 #include "base/memory.h"
 #include "cfi/encode/eh_frame.h"
 #include "object/unwind_tables.h"
-#include "rewrite/verify/study.h"
+#include "rewrite/study/study.h"
 
 #include <inttypes.h>
 

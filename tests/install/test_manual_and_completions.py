@@ -33,7 +33,8 @@ def commands():
 
 @functools.cache
 def rendered(page):
-    result = run("man", "--warnings", "--nh", "-l", PAGES / page, env={**os.environ, "LC_ALL": "C"})
+    environment = {**os.environ, "LC_ALL": "C", "MANWIDTH": "500"}  # no name is broken at its hyphen
+    result = run("man", "--warnings", "--nh", "-l", PAGES / page, env=environment)
     assert result.stderr == ""
     return result.stdout
 

@@ -67,6 +67,21 @@ static void read_area(struct finder *finder, const struct code_area *area)
 	}
 }
 
+/* Assembly leaves unused entries 0, and Clang points impossible cases at a function's end, where code may end
+ * too. */
+static void read_offset_table(struct finder *finder, uint64_t table, struct span bytes)
+{
+	struct cursor entries = cursor_over(bytes, false);
+
+	while (cursor_remaining(&entries) >= sizeof(int32_t)) {
+		uint64_t target = table + cursor_signed(&entries, sizeof(int32_t));
+
+		if (target != table && !add_entrance(&finder->entrances->indirect, target) &&
+		    !code_at(&finder->entrances->code, target - 1).size)
+			break;
+	}
+}
+
 /* Any address that the code takes may be that of a table of offsets, which ends by the next such address. */
 static void read_offset_tables(struct finder *finder)
 {
@@ -74,30 +89,8 @@ static void read_offset_tables(struct finder *finder)
 	sorted_sort(SORTED(&finder->taken));
 	for (const uint64_t *table = finder->taken.items; table < vector_last(&finder->taken); table++) {
 		struct span bytes = image_bytes_at(finder->binary->image, *table);
-		bool is_function = cfi_table_find(&finder->binary->table, *table);
-		struct cursor entries =
-			cursor_over(span_slice(bytes, 0, MIN(bytes.size, table[1] - *table)), false);
 
-		/* An entry that leads elsewhere ends nothing: it may be that of a case which cannot happen.
-		 */
-		while (!is_function && cursor_remaining(&entries) >= sizeof(int32_t))
-			add_entrance(&finder->entrances->indirect,
-				     *table + cursor_signed(&entries, sizeof(int32_t)));
-	}
-}
-
-/* Relative vtables and some hand-written tables count each entry from its own place. */
-static void read_relative_pointers(struct finder *finder)
-{
-	vector_for_each (region, &finder->binary->image->regions) {
-		for (size_t at = -region->address % 4; range_fits(at, 4, region->bytes.size); at += 4) {
-			uint64_t address = region->address + at;
-
-			if (!code_area_at(&finder->entrances->code, address))
-				add_entrance(
-					&finder->entrances->indirect,
-					address + (int32_t)load_unsigned(region->bytes.data + at, 4, false));
-		}
+		read_offset_table(finder, *table, span_slice(bytes, 0, MIN(bytes.size, table[1] - *table)));
 	}
 }
 
@@ -155,11 +148,8 @@ void entrances_find(struct entrances *entrances, const struct binary *binary)
 	address_set_init(&entrances->indirect, &entrances->code);
 	vector_for_each (area, &entrances->code.areas)
 		read_area(&finder, area);
-	/* Only a patch of several instructions needs to know these. */
-	if (!binary->machine->fixed_length) {
+	if (binary->machine->scan_addresses)
 		read_offset_tables(&finder);
-		read_relative_pointers(&finder);
-	}
 	read_pointers(&finder);
 	read_landing_pads(&finder);
 	vector_deinit(&finder.taken);

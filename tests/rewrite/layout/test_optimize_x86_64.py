@@ -122,7 +122,7 @@ def make_block(generator, index, count, padding):
         return f"block{min(max(target, 0), count - 1)}"
 
     condition = generator.choice(["b", "ge", "s", "a", "o", "p"])
-    cases = ", ".join(f"{label(9)} - 1b" for _ in range(4))
+    cases = ", ".join([f"block{min(index + 1, count - 1)} - 1b", *(f"{label(9)} - 1b" for _ in range(3))])
     # rax hashes the path, rsi is random, and rdi is the fuel.
     return "\n".join(
         [
@@ -145,7 +145,7 @@ def make_block(generator, index, count, padding):
                 [
                     f"bt ${generator.randint(40, 63)}, %rsi; jc {label(8)}",
                     f"cmp %rsi, %rax; j{condition} {label(count)}; jl {label(3)}",
-                    f"test %rsi, %rsi; js {label(30)}; jmp {label(4)}",
+                    f"test %rsi, %rsi; js {label(30)}; jmp block{min(index + 2, count - 1)}",
                     "mov %rsi, %rcx; shr $62, %rcx; lea 1f(%rip), %rdx; movslq (%rdx,%rcx,4), %rcx\n"
                     f"add %rdx, %rcx; jmp *%rcx; .section .rodata; 1: .long {cases}; .text",
                     "",

@@ -97,7 +97,8 @@ finish flags_across_call
 
 function has_second_entry
 	inc %edi
-.Lsecond:
+	.type second_entry, @function
+second_entry:
 	lea 1000(%rdi), %eax
 	ret
 finish has_second_entry
@@ -108,7 +109,7 @@ function calls_second_entry
 	lea 4(%rdx,%rax), %rax
 	jmp *%rax
 	.section .rodata
-1:	.long has_second_entry - ., .Lsecond - .
+1:	.long has_second_entry - ., second_entry - .
 	.text
 finish calls_second_entry
 

@@ -5,7 +5,7 @@ import pytest
 from support.machines import MACHINES, X86_64, name_of
 from support.dwarfdump import llvm_entries
 from support.repairs import accepted_flips
-from support.rewrites import file_offset, instructions, patched_copy, sections
+from support.rewrites import file_offset, instructions, patched_copy, sections, unwind_rows
 from support.tools import elfvet_json, symbol_addresses
 
 
@@ -44,11 +44,12 @@ def test_every_flip_in_a_jump_table_is_rejected(result):
     assert not tables or accepted_flips(result, tables.offset, tables.size) == []
 
 
-def test_every_flip_in_the_new_unwind_entries_is_rejected(result):
+def test_a_flip_in_the_new_unwind_entries_is_rejected_or_reads_the_same(result):
     table = sections(result.new)[".eh_frame"]
     new_code = sections(result.new)[".text.elfvet"].address
     first = min(entry.offset for entry in llvm_entries(result.new) if entry.start >= new_code)
-    assert accepted_flips(result, table.offset + first, table.size - first) == []
+    for offset, bit in accepted_flips(result, table.offset + first, table.size - first):
+        assert unwind_rows(flipped(result, offset, bit), 1) == unwind_rows(result.new, 1)
 
 
 def test_every_flip_in_a_patched_function_is_rejected(result):

@@ -51,6 +51,7 @@ enum stop_cause {
 struct dead_end {
 	struct pending_edge edge;
 	enum stop_cause cause;
+	bool may_end_function; /* nothing gives its size */
 };
 
 /* A code address that the function or the file's data holds, which an indirect jump might use. */

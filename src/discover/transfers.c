@@ -160,11 +160,11 @@ static void follow_indirect_jump(struct tracer *tracer, const struct run *run, u
 /* Gives false, for the convenience of its callers. */
 static bool stop_path(struct tracer *tracer, const struct run *run, uint32_t index, enum stop_cause cause)
 {
-	struct dead_end end = {tracer_edge_on(tracer, index, run->position), cause};
+	struct dead_end end = {tracer_edge_on(tracer, index, run->position), cause,
+			       !run->covering && cause == STOP_PROVEN};
 
 	tracer->store.exits.items[index] = BLOCK_DIES;
-	/* Without a size, what follows is more likely the next function. */
-	if ((run->covering || cause != STOP_PROVEN) && end.edge.to < run->limit)
+	if (end.edge.to < run->limit)
 		tracer_push(tracer, &tracer->open.dead_ends, end);
 	return false;
 }

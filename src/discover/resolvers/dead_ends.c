@@ -4,6 +4,10 @@
 #include "discover/resolvers/resolvers.h"
 #include "discover/thunks.h"
 
+enum {
+	LONGEST_DEAD_CODE = 256 /* bytes */
+};
+
 static int compare_later_first(const void *left, const void *right)
 {
 	return compare_u64(((const struct dead_end *)right)->edge.to,
@@ -46,6 +50,30 @@ static bool is_passed_on(const struct tracer *tracer, uint64_t address)
 }
 
 /*
+ * Without a size, what follows a stop is more likely the next function, unless this one's body soon goes on:
+ *
+ *		jne 1f
+ *		call fatal
+ *		...		// never runs
+ *	1:	pop %rbx
+ *
+ * See tests/discover/x86_64/dead-code-without-size.s.
+ */
+static bool is_enclosed(const struct tracer *tracer, uint64_t address)
+{
+	for (uint64_t later = address; later - address < LONGEST_DEAD_CODE;
+	     later += tracer->machine->insn_alignment) {
+		uint32_t insn = store_find(&tracer->store, later);
+
+		if (insn != NO_INSN)
+			return function_position_before(&tracer->function, insn).stack.sp != 0;
+		if (address_set_has(&tracer->program->entries, later))
+			break;
+	}
+	return false;
+}
+
+/*
  * A compiler emits code after a call only if it thinks that the call returns, and the kernel's WARN() goes
  * on after its trap. The earliest goes first, since what it leads to may explain the code after a later one.
  */
@@ -59,6 +87,8 @@ bool resolve_dead_ends(struct tracer *tracer)
 		uint64_t start = tracer_leftover_after(tracer, end.edge.to);
 		bool is_trap = tracer_insn(tracer, end.edge.from)->flow == FLOW_TRAP;
 
+		if (end.may_end_function && !(start && is_enclosed(tracer, start)))
+			continue;
 		if (start && end.cause == STOP_PROVEN && is_passed_on(tracer, end.edge.to))
 			continue;
 		if (start && !starts_other_code(tracer, start) && !diversion_covers(tracer->object, start) &&

@@ -111,17 +111,23 @@ static size_t count_sharers(const struct row_site *sites, const struct row_site 
 	return count;
 }
 
-/* A linker's unused veneer looks like a function that jumps into another's frame. Nothing leads to it. */
+/*
+ * A linker's unused veneer looks like a function that jumps into another's frame, and the head of its stubs
+ * like one that they all jump into. Nothing leads to either as a function. The loader does lead to each stub.
+ */
 static void drop_stray_guesses(struct surveyor *surveyor, struct settler *settler)
 {
 	const struct audit *audit = settler->audit;
 	const struct row_site *end = surveyor->sites.items + surveyor->sites.count;
 	const struct row_site *earlier = NULL;
 	CLEANUP(map_deinit) struct map strays = {0};
+	CLEANUP(map_deinit) struct map entrances = {0};
 	const char *reason;
 	size_t kept = 0;
 	size_t count;
 
+	vector_for_each (entrance, &audit->object.entrances)
+		map_insert(&entrances, entrance->address);
 	for (const struct row_site *sites = surveyor->sites.items; sites < end;
 	     earlier = sites, sites += count) {
 		count = count_sharers(sites, end);
@@ -130,7 +136,8 @@ static void drop_stray_guesses(struct surveyor *surveyor, struct settler *settle
 			continue;
 		for (size_t i = 0; i < count; i++)
 			if (exploration_evidence(&audit->exploration, &audit->program, sites[i].function) ==
-			    EVIDENCE_BIT(EVIDENCE_GUESS))
+				    EVIDENCE_BIT(EVIDENCE_GUESS) &&
+			    !map_find(&entrances, sites[i].function))
 				map_insert(&strays, sites[i].function);
 	}
 	vector_for_each (site, &surveyor->sites)

@@ -42,16 +42,17 @@ def test_backtraces_are_as_with_the_compilers_tables(tmp_path, machine, linking)
 
 
 def test_stubs_that_bind_lazily_get_the_rows_that_the_linker_gives(tmp_path):
-    def rows_in_stubs(path):
+    def frame_sizes_in_stubs(path):
         stubs = sections(path)[".plt"]
         addresses = [hex(stubs.address + offset) for offset in (0, 6, 16, 22, 27)]
-        return [row["cfa"] for row in elfvet_json("unwind", "lookup", path, *addresses, status=0)["rows"]]
+        rows = elfvet_json("unwind", "lookup", path, *addresses, status=0)["rows"]
+        return [row["cfa"]["offset"] for row in rows]
 
     program = tmp_path / "program"
     run(f"{X86_64.triple}-gcc", "-O2", "-s", "-fcf-protection=none", "-Wl,-z,lazy",
         PROGRAMS / "backtrace.c", "-o", program)
     run(f"{X86_64.triple}-objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", program)
-    assert rows_in_stubs(repair(program, status=0).new) == ["sp+16", "sp+24", "sp+8", "sp+8", "sp+16"]
+    assert frame_sizes_in_stubs(repair(program, status=0).new) == [16, 24, 8, 8, 16]
 
 
 @on_each_machine

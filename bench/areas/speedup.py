@@ -49,8 +49,8 @@ def compare_costs(ours: Words, theirs: Words) -> list[str]:
 def beside_bolt(training: Words, held_out: Words) -> None:
     libraries = words_of(["llvm-config-22", "--link-static", "--libs", "x86", "passes", "bitreader"])
     with_relocations = link_compiler("compile.relocs", *libraries, "-lz", "-lzstd")
-    output_of(["llvm-strip-22", with_relocations, "-o", FOLDER / "compile"])
-    subject = Subject("compile", FOLDER / "compile", lambda program: [program], training, held_out)
+    output_of(["llvm-strip-22", with_relocations, "-o", FOLDER / "compile.stripped"])
+    subject = Subject("compile", FOLDER / "compile.stripped", lambda program: [program], training, held_out)
     subject.copy("original")
 
     profile = subject.train()

@@ -152,7 +152,7 @@ def test_a_needed_path_is_judged_and_shown_as_text(tmp_path):
     ("strcpy(v[1], v[0]); return puts(v[1]);", "not-applicable"),
 ])
 def test_a_plain_copy_tells_only_if_its_target_has_a_known_size(tmp_path, compiler, body, status):
-    source = f"#include <string.h>\nint main(int n, char **v) {{ {body} }}"
+    source = f"#include <stdio.h>\n#include <string.h>\nint main(int n, char **v) {{ {body} }}"
     assert audit(gcc(tmp_path, source, "-O2", compiler=compiler), "fortify", "--require",
                  "fortify")[0] == status
     fortified = gcc(tmp_path, source, "-O2", "-D_FORTIFY_SOURCE=2", compiler=compiler)

@@ -1,5 +1,6 @@
 # The compiler did not know that `fatal` never returns. With no size or unwind entry, the code after the call is
 # still part of its function, since that goes on below it.
+# note: ibt/absent
 	.include "macros.inc"
 	.text
 	.globl work

@@ -40,6 +40,7 @@ check-examples: all
 
 bench: all
 	@tools/install-packages test bench
+	@ninja -C build tracers
 	PYTHONPATH=tools $(PYTHON) -m bench.run $(BENCH)
 
 oracle: all

@@ -146,14 +146,27 @@ static bool never_returns(const struct hot_block *block, const struct cfi_timeli
 								cfi_timeline_at(timeline, block->end));
 }
 
-static void link_blocks(struct hot_function *function, const struct function_switches *found,
-			const struct unwinding *unwinding)
+static bool has_odd_pads(const struct machine *machine, const struct hot_block *block,
+			 const struct cfi_timeline *timeline)
+{
+	if (block->after_pads == block->start)
+		return false;
+
+	const struct cfi_rule *cfa = &cfi_timeline_at(timeline, block->after_pads - 1)->cfa;
+
+	return cfa->kind != CFI_RULE_REGISTER ||
+	       machine->register_from_dwarf(cfa->reg) != machine->stack_pointer;
+}
+
+static void link_blocks(const struct plan *plan, struct hot_function *function,
+			const struct function_switches *found, const struct unwinding *unwinding)
 {
 	vector_for_each (block, &function->blocks) {
 		if (hot_block_branches(block) && hot_function_holds(function, block->target))
 			block->target_block =
 				hot_function_block_at(function, block->target) - function->blocks.items;
 		block->is_dead_end = never_returns(block, &unwinding->timeline);
+		block->has_odd_pads = has_odd_pads(plan->binary->machine, block, &unwinding->timeline);
 	}
 	for (const struct table_switch *choice = found->switches; choice < found->switches + found->count;
 	     choice++) {
@@ -184,5 +197,5 @@ void blocks_split(const struct plan *plan, struct hot_function *function, const 
 			first = next;
 		}
 	}
-	link_blocks(function, found, unwinding);
+	link_blocks(plan, function, found, unwinding);
 }

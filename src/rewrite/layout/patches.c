@@ -90,10 +90,14 @@ static void reach_successors(const struct plan *plan, blocks_t *pending, struct 
 		reach(pending, plan_moved_case(plan, &block->choice->cases[i]));
 }
 
-/* A patch within a block leads to the rest of it, so the block's start needs an edge from another copy. */
+/*
+ * A patch within a block leads to the rest of it, so the block's start needs an edge from another copy. The
+ * pads before a patch are copied anyway, so that the copy looks like a whole function. Odd pads would not do
+ * that, and `audit` would find no path to them.
+ */
 static void reach_from_patch(const struct plan *plan, blocks_t *pending, struct hot_block *block)
 {
-	if (block->patch == block->after_pads)
+	if (block->patch == block->after_pads && !block->has_odd_pads)
 		reach(pending, block);
 	else
 		reach_successors(plan, pending, block);

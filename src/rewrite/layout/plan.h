@@ -30,6 +30,7 @@ struct hot_block {
 	bool is_open;           /* and also from where no direct branch of the function shows */
 	bool is_case;           /* a copy's own jump table may lead to its copy */
 	bool is_dead_end;       /* a call that seems not to return, for profiles that do not say */
+	bool has_odd_pads;      /* their unwind row does not count from the stack pointer, as in longjmp() */
 	enum reason pin;        /* why it must stay */
 
 	/* From the profile. */

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -33,6 +34,17 @@ static void stop_on_signal(int signal_number)
 	}
 	signal(signal_number, SIG_DFL);
 	raise(signal_number);
+}
+
+static bool has_finished;
+
+/* libarchive calls exit(1) when some of its allocations fail, and 1 would claim a whole report. */
+static void refuse_early_exit(void)
+{
+	if (has_finished)
+		return;
+	temporary_remove();
+	_exit(EXIT_TROUBLE);
 }
 
 static void handle_signals(void)
@@ -189,7 +201,12 @@ int main(int argc, char **argv)
 
 	reserve_standard_descriptors();
 	handle_signals();
-	if (memory_guard(run_guarded, &run))
+	atexit(refuse_early_exit);
+
+	bool had_memory = memory_guard(run_guarded, &run);
+
+	has_finished = true;
+	if (had_memory)
 		return run.code;
 	temporary_remove();
 	fputs("elfvet: out of memory\n", stderr);

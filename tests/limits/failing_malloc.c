@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <locale.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdatomic.h>
@@ -41,7 +42,7 @@ const char *__lsan_default_suppressions(void)
 
 static atomic_long counted;
 static long failing_number;
-static __thread bool is_starting_thread;
+static __thread bool is_uncounted;
 
 void fail_allocation(long number)
 {
@@ -67,21 +68,35 @@ static bool is_spared(const void *caller)
 /* The sanitizer calls this on each new thread, and gives up if it fails. */
 RUNS_EARLY int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
 {
-	is_starting_thread = true;
+	is_uncounted = true;
 
 	int (*original)(pthread_t, pthread_attr_t *) = dlsym(RTLD_NEXT, "pthread_getattr_np");
 	int result = original(thread, attributes);
 
-	is_starting_thread = false;
+	is_uncounted = false;
 	return result;
 }
 
 RUNS_EARLY static bool fails(const void *caller)
 {
-	if (is_starting_thread || ++counted != failing_number || is_spared(caller))
+	if (is_uncounted || ++counted != failing_number || is_spared(caller))
 		return false;
 	errno = ENOMEM;
 	return true;
+}
+
+/* This fails as a whole, because glibc 2.41 leaks if it runs out halfway. */
+locale_t newlocale(int categories, const char *name, locale_t base)
+{
+	if (fails(__builtin_return_address(0)))
+		return (locale_t)0;
+	is_uncounted = true;
+
+	locale_t (*original)(int, const char *, locale_t) = dlsym(RTLD_NEXT, "newlocale");
+	locale_t locale = original(categories, name, base);
+
+	is_uncounted = false;
+	return locale;
 }
 
 RUNS_EARLY void *malloc(size_t size)

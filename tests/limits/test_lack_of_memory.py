@@ -67,7 +67,8 @@ def starve(command, number, folder):
     environment = {**os.environ, "FAIL_ALLOCATION": str(number)}
     result = run(STARVERS / "starve_program", command.split(), cwd=folder, env=environment, check=False)
     assert result.returncode in (0, 1, 2), f"allocation {number}:\n{result.stderr}"
-    *messages, count = result.stderr.splitlines()
+    messages = result.stderr.splitlines()
+    count = messages.pop() if messages[-1].isdigit() else 0  # a library may end the program
     written = [path.read_bytes() for path in folder.glob("written")]
     (folder / "written").unlink(missing_ok=True)
     assert not list(folder.glob(".elfvet-*"))
@@ -85,6 +86,16 @@ def test_allocations_of_the_program(folder, command):
             # Memory may run out in the report on a file that is already whole.
             assert status == 2 and written in ([], whole[-1]), f"allocation {number}"
             assert re.search("memory|allocat", report + str(messages), re.IGNORECASE), f"allocation {number}"
+
+
+def test_a_library_that_exits_does_not_choose_the_status(folder, tmp_path):
+    source = tmp_path / "exits.c"
+    source.write_text("#include <stdlib.h>\nvoid *archive_read_new(void) { exit(0); }\n")
+    run("cc", "-shared", "-fPIC", source, "-o", tmp_path / "exits.so")
+    command = [ROOT / "build/elfvet", "audit", folder / "tree/a.deb", "-o", tmp_path / "report"]
+    result = run(command, env={**os.environ, "LD_PRELOAD": str(tmp_path / "exits.so")}, check=False)
+    assert result.returncode == 2
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["exits.c", "exits.so"]
 
 
 def test_a_real_limit_never_crashes_the_ordinary_build(folder):

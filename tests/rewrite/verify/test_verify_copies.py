@@ -48,8 +48,14 @@ def test_a_flip_in_the_new_unwind_entries_is_rejected_or_reads_the_same(result):
     table = sections(result.new)[".eh_frame"]
     new_code = sections(result.new)[".text.elfvet"].address
     first = min(entry.offset for entry in llvm_entries(result.new) if entry.start >= new_code)
+    rows, code = unwind_rows(result.new, 1), instructions(result.new, ".text.elfvet")
     for offset, bit in accepted_flips(result, table.offset + first, table.size - first):
-        assert unwind_rows(flipped(result, offset, bit), 1) == unwind_rows(result.new, 1)
+        changed = unwind_rows(flipped(result, offset, bit), 1)
+        assert changed.keys() == rows.keys()
+        for address in (address for address in rows if changed[address] != rows[address]):
+            # A jump changes no state, so its target's row describes it too.
+            name, target, *_ = code[max(start for start in code if start <= address)].split()
+            assert name in ("b", "jmp") and changed[address] == rows[int(target, 16)]
 
 
 def test_every_flip_in_a_patched_function_is_rejected(result):

@@ -16,9 +16,10 @@ enum {
 
 /* Surest first. When one has found something, the next round starts from the top. */
 static resolver *const resolvers[] = {
-	resolve_static_keys,      resolve_tables,    resolve_labels,        resolve_guesses,
-	resolve_late_tables,      resolve_handlers,  resolve_go_recovery,   resolve_resume_points,
-	resolve_padded_leftovers, resolve_dead_ends, resolve_any_leftovers, resolve_joining_ends,
+	resolve_static_keys,   resolve_tables,           resolve_labels,    resolve_guesses,
+	resolve_late_tables,   resolve_held_labels,      resolve_handlers,  resolve_go_recovery,
+	resolve_resume_points, resolve_padded_leftovers, resolve_dead_ends, resolve_any_leftovers,
+	resolve_joining_ends,
 };
 
 struct tracer *tracer_create(const struct program *program)

@@ -32,6 +32,7 @@ struct open_jump {
 	struct position position;
 	bool in_frame; /* the frame is in place, so it is no tail call */
 	bool has_table;
+	bool adds_only_offsets; /* every target is an entry of a table plus its anchor, and so no pointer */
 	bool may_have_more_targets; /* its table's end is a guess, or its target is no plain pointer */
 	bool switches_stack;        /* as longjmp and the unwinder do: it goes on in another frame */
 	bool is_from_caller;        /* on some path its target is an argument */

@@ -73,6 +73,46 @@ static bool is_enclosed(const struct tracer *tracer, uint64_t address)
 	return false;
 }
 
+/* No function starts by taking down a frame of just this size, or by jumping into it. */
+static bool goes_on_in_frame(const struct tracer *tracer, uint64_t start, struct position position)
+{
+	int32_t depth = position.stack.sp;
+	struct insn insn;
+
+	if (depth == 0 || depth == STACK_UNKNOWN)
+		return false;
+	for (uint64_t address = start; address - start < LONGEST_DEAD_CODE; address = insn_end(&insn)) {
+		if (!code_decode(tracer->program->code, address, &insn))
+			return false;
+		if (insn.flow != FLOW_NEXT && insn.flow != FLOW_BRANCH) {
+			uint32_t joined = insn.flow == FLOW_JUMP
+						  ? store_find(&tracer->store, insn_target(&insn))
+						  : NO_INSN;
+
+			return joined != NO_INSN &&
+			       function_position_before(&tracer->function, joined).stack.sp ==
+				       position.stack.sp;
+		}
+		position_step(tracer->machine, &position, &insn);
+		if (position.stack.sp == 0 || position.stack.sp < depth)
+			return position.stack.sp == 0;
+	}
+	return false;
+}
+
+/* glibc's _start calls abort(), in case __libc_start_main() should return. */
+static bool is_last_resort(const struct tracer *tracer, uint64_t address)
+{
+	return tracer->function.address == tracer->object->entry_point &&
+	       code_outline(tracer->program->code, address).flow == FLOW_CALL;
+}
+
+static bool is_own_dead_code(const struct tracer *tracer, const struct dead_end *end, uint64_t address)
+{
+	return is_enclosed(tracer, address) || goes_on_in_frame(tracer, address, end->edge.position) ||
+	       is_last_resort(tracer, address);
+}
+
 /*
  * A compiler emits code after a call only if it thinks that the call returns, and the kernel's WARN() goes
  * on after its trap. The earliest goes first, since what it leads to may explain the code after a later one.
@@ -87,7 +127,7 @@ bool resolve_dead_ends(struct tracer *tracer)
 		uint64_t start = tracer_leftover_after(tracer, end.edge.to);
 		bool is_trap = tracer_insn(tracer, end.edge.from)->flow == FLOW_TRAP;
 
-		if (end.may_end_function && !(start && is_enclosed(tracer, start)))
+		if (end.may_end_function && !(start && is_own_dead_code(tracer, &end, start)))
 			continue;
 		if (start && end.cause == STOP_PROVEN && is_passed_on(tracer, end.edge.to))
 			continue;

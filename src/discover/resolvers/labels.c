@@ -8,6 +8,7 @@
  */
 #include "discover/references.h"
 #include "discover/resolvers/resolvers.h"
+#include "discover/resolvers/values.h"
 
 /* A copy that `optimize` made jumps to the labels of its original. */
 static const struct start *original_of(const struct tracer *tracer)
@@ -100,7 +101,7 @@ static void offer_label(struct tracer *tracer, const struct open_jump *jump, str
 	if (!tracer->extent.covering) {
 		unsigned pad = code_pad_at(tracer->program->code, label.address);
 
-		if (pad && !(pad & LANDS_JUMP))
+		if ((pad && !(pad & LANDS_JUMP)) || (jump->has_table && jump->adds_only_offsets))
 			return;
 		label.is_certain = false;
 	}
@@ -144,4 +145,29 @@ bool resolve_labels(struct tracer *tracer)
 	offer_labels(tracer, true);
 	offer_labels(tracer, false);
 	return tracer->store.links.count > links_before;
+}
+
+/* A search from a label finds only so many of its uses. The jumps that are left over search for the label. */
+bool resolve_held_labels(struct tracer *tracer)
+{
+	if (!has_unexplained_jump(tracer))
+		return false;
+
+	const struct graph *graph = store_graph(&tracer->store);
+	struct values values = {.object = tracer->object};
+	VECTOR(struct pending_edge) edges = {0};
+	uint64_t label;
+
+	search_init(&values.search, graph, &tracer->store.graph_arena);
+	vector_for_each (jump, &tracer->open.jumps) {
+		const struct insn *insn = tracer_insn(tracer, jump->insn);
+
+		if (jump_is_unexplained(jump) && graph_block_of(graph, insn)->successor_count == 0 &&
+		    values_proven_constant(&values, insn, insn->target_reg, &label) &&
+		    tracer_is_in_main_part(tracer, label) && tracer_has(tracer, label))
+			tracer_push(tracer, &edges, jump_edge(jump, label, EVIDENCE_ADDRESS_TAKEN));
+	}
+	vector_for_each (edge, &edges)
+		trace_edge(tracer, *edge);
+	return edges.count && !tracer->function.incomplete;
 }

@@ -11,6 +11,7 @@ resolver resolve_static_keys;      /* static_keys.c: branches that the Linux ker
 resolver resolve_tables;           /* tables.c: jump tables, as table_idioms.c recognises them */
 resolver resolve_late_tables;      /* the same, for a jump that was met before its table's address */
 resolver resolve_labels;           /* labels.c: addresses that the function or the data holds */
+resolver resolve_held_labels;      /* the same, for one that stays in a register */
 resolver resolve_guesses;          /* guesses.c: doubtful entries and labels that lead to plausible places */
 resolver resolve_padded_leftovers; /* leftovers that start with a landing pad, for unexplained jumps */
 resolver resolve_any_leftovers;    /* all other leftovers, which leaves the function incomplete */

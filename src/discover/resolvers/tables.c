@@ -262,10 +262,13 @@ static void examine_jump(struct table_reader *reader, struct open_jump *jump)
 	map_clear(&reader->targets);
 	jump->is_from_caller = definitions.at_boundary;
 	jump->is_settled = definitions.count && !definitions.incomplete && !definitions.at_boundary;
-	for (uint32_t i = 0; i < definitions.count; i++)
-		if (!jump_table_match(&table, &reader->values, insn, definitions.insns[i]) ||
-		    !read_table(reader, jump, &table))
-			jump->is_settled = false;
+	jump->adds_only_offsets = jump->is_settled;
+	for (uint32_t i = 0; i < definitions.count; i++) {
+		bool is_table = jump_table_match(&table, &reader->values, insn, definitions.insns[i]);
+
+		jump->is_settled &= is_table && read_table(reader, jump, &table);
+		jump->adds_only_offsets &= is_table && !table.holds_pointers;
+	}
 	if (!jump->has_table &&
 	    jump_table_match_outlined(&table, &reader->values, insn, &reader->tracer->arena))
 		read_table(reader, jump, &table);

@@ -4,6 +4,7 @@ enum {
 	DEEPEST_CHAIN = 8,     /* of instructions that pass a value on */
 	LONGEST_EPILOGUE = 16, /* instructions that move the stack pointer */
 	FARTHEST_SPILL = 4096, /* instructions from a store to its reload */
+	FARTHEST_BASE = 16,    /* instructions from the making of a slot's base to the access */
 	FARTHEST_COMPARE = 64, /* instructions from a comparison to its branch */
 	FARTHEST_GUARD = 6,    /* blocks from a bounds check to the jump */
 	MOST_GUARD_BLOCKS = 256,
@@ -33,36 +34,68 @@ static bool is_stack_slot(const struct machine *machine, const struct memory_acc
 	       (memory->base == machine->stack_pointer || memory->base == machine->frame_pointer);
 }
 
+/*
+ * The slot of an access, counted from the stack pointer or the frame pointer. One that is too far from both
+ * takes two steps:
+ *
+ *	sub x1, x29, #0x4000
+ *	ldr x1, [x1, #0x3740]
+ */
+static bool find_stack_slot(const struct values *values, const struct insn *access,
+			    struct memory_access *slot)
+{
+	const struct machine *machine = values->object->machine;
+	const struct insn *insn = access;
+
+	*slot = access->memory;
+	for (unsigned steps = 0; steps < FARTHEST_BASE && !is_stack_slot(machine, slot); steps++) {
+		insn = search_previous(values->search.graph, insn);
+		if (!insn || insn_is_call(insn))
+			return false;
+		if (!regset_has(insn->writes, slot->base))
+			continue;
+		if ((insn->op != OP_ADD && insn->op != OP_SUB) || insn->src2 != REG_NONE ||
+		    (uint64_t)insn->immediate < ADDRESS_PAGE_SIZE)
+			return false;
+		slot->base = insn->src;
+		slot->offset += insn->op == OP_ADD ? insn->immediate : -insn->immediate;
+	}
+	return is_stack_slot(machine, slot);
+}
+
 const struct insn *values_spill(struct values *values, const struct insn *load, unsigned loaded,
 				unsigned *stored)
 {
-	int64_t offset =
-		load->memory.offset + (load->op == OP_LOAD && loaded == load->dst2 ? load->width : 0);
 	const struct insn *insn = load;
+	struct memory_access wanted;
+	struct memory_access slot;
 
-	if (!is_stack_slot(values->object->machine, &load->memory))
+	if (!find_stack_slot(values, load, &wanted))
 		return NULL;
+	if (load->op == OP_LOAD && loaded == load->dst2)
+		wanted.offset += load->width;
 	for (unsigned steps = 0; steps < FARTHEST_SPILL && values->search.steps_left-- > 0; steps++) {
 		insn = search_previous(values->search.graph, insn);
 		if (!insn)
 			return NULL;
-		if (insn->op != OP_STORE || insn->memory.base != load->memory.base ||
-		    !is_stack_slot(values->object->machine, &insn->memory))
+		if (insn->op != OP_STORE || !find_stack_slot(values, insn, &slot) || slot.base != wanted.base)
 			continue;
-		if (insn->memory.offset == offset ||
-		    (insn->src2 != REG_NONE && insn->memory.offset + insn->width == offset)) {
-			*stored = insn->memory.offset == offset ? insn->src : insn->src2;
+		if (slot.offset == wanted.offset ||
+		    (insn->src2 != REG_NONE && slot.offset + insn->width == wanted.offset)) {
+			*stored = slot.offset == wanted.offset ? insn->src : insn->src2;
 			return *stored < REG_GENERAL_COUNT ? insn : NULL;
 		}
 	}
 	return NULL;
 }
 
-/* Whether no other instruction stores to the same slot. */
+/* Whether no other instruction stores to the same slot. A far slot has too many names to be sure. */
 static bool is_only_store(struct values *values, const struct insn *spill)
 {
 	const struct graph *graph = values->search.graph;
 
+	if (!is_stack_slot(values->object->machine, &spill->memory))
+		return false;
 	values->search.steps_left -= graph->insn_count / INSNS_PER_STEP;
 	for (const struct insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++)
 		if (insn != spill && (insn->memory.kind & ACCESS_WRITE) &&

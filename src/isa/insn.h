@@ -28,7 +28,7 @@ typedef uint64_t regset;
 /* The set that holds just `reg`; empty for REG_NONE and the other pseudo-registers. */
 static inline regset regset_of(unsigned reg)
 {
-	return reg < REG_COUNT ? (regset)1 << reg : 0;
+	return (regset)(reg < REG_COUNT) << reg % REG_COUNT;
 }
 
 static inline bool regset_has(regset set, unsigned reg)

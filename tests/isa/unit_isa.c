@@ -83,9 +83,9 @@ TEST(x86_64_runs_of_prefixes_agree_with_zydis)
 	uint8_t window[WINDOW];
 	uint64_t seed = 4;
 
-	for (unsigned i = 0; i < 300000; i++) {
+	for (unsigned i = 0; i < 500000; i++) {
 		fill_window(window, &seed);
-		for (unsigned place = 0; place <= i % 6; place++)
+		for (unsigned place = 0; place <= i % 10; place++)
 			window[place] = prefixes[window[place] % sizeof prefixes];
 		check(&machine_x86_64, window, WINDOW, 0x10000);
 	}

@@ -7,7 +7,8 @@
 #include "isa/x86_64/forms.h"
 
 enum {
-	MOST_PREFIXES = 3, /* with no more, no listed form is too long to be an instruction */
+	MOST_PREFIXES = 7, /* as in the longest nop */
+	LONGEST_INSN = 15,
 	MOST_BYTES_READ = 24,
 	ESCAPE = 0x0f,
 	ENDBR_MODRM = 0xfa,
@@ -133,7 +134,7 @@ __attribute__((always_inline)) static inline bool parse(const uint8_t *bytes, si
 			  HAS_16_BIT_OPERANDS * has_16_bit_operands |
 			  HAS_OTHER_MODRM_THAN_ENDBR * (*next != ENDBR_MODRM);
 
-	return (traits & ~form->allowed) == 0;
+	return (traits & ~form->allowed) == 0 && encoding->length <= LONGEST_INSN;
 }
 
 static int64_t immediate_of(const uint8_t *bytes, const struct encoding *encoding)
@@ -152,39 +153,35 @@ static unsigned register_at(unsigned bits, bool is_extended)
 	return registers[is_extended][bits & 7];
 }
 
-static struct memory_access address_of(const struct encoding *encoding)
+/* A copy of fields that were only just stored would stall the processor, so they are stored in place. */
+static void read_address(const struct encoding *encoding, struct memory_access *address)
 {
 	const uint8_t *modrm = encoding->after_opcode;
 	unsigned index = encoding->has_sib ? register_at(modrm[1] >> 3, encoding->rex & REX_X) : RSP;
 	unsigned base = register_at(modrm[encoding->has_sib], encoding->rex & REX_B);
 
-	return (struct memory_access){
-		.offset = read_signed(modrm + 1 + encoding->has_sib, encoding->displacement_size),
-		.base = encoding->has_no_base ? REG_NONE : base,
-		.index = index == RSP ? REG_NONE : index,
-		.shift = index == RSP ? 0 : modrm[1] >> 6,
-		.writeback = REG_NONE,
-	};
+	address->offset = read_signed(modrm + 1 + encoding->has_sib, encoding->displacement_size);
+	address->base = encoding->has_no_base ? REG_NONE : base;
+	address->index = index == RSP ? REG_NONE : index;
+	address->shift = index == RSP ? 0 : modrm[1] >> 6;
 }
 
+/* `address` is the instruction's own `memory` if it accesses any. */
 static void note_memory(const struct encoding *encoding, struct memory_access *address, struct insn *insn)
 {
 	const struct form *form = encoding->form;
 
-	*address = address_of(encoding);
+	read_address(encoding, address);
 	if (encoding->has_no_base && !encoding->has_sib) {
 		address->offset = (int64_t)(insn_end(insn) + address->offset);
 		insn->attributes |= INSN_PC_RELATIVE;
 	}
 	if (form->action != DO_NOP)
-		insn->reads = regset_of(address->base) | regset_of(address->index);
-	if (!form->access)
-		return;
-	insn->memory = *address;
-	insn->memory.kind = form->access;
-	insn->memory.size = encoding->sizes[form->access_size];
-	if (encoding->prefixes & PREFIX_FS)
-		add_thread_pointer(&insn->memory);
+		insn->reads |= regset_of(address->base) | regset_of(address->index);
+	address->kind = form->access;
+	address->size = encoding->sizes[form->access_size];
+	if ((encoding->prefixes & PREFIX_FS) && form->access)
+		add_thread_pointer(address);
 }
 
 static struct operands operands_of(const uint8_t *bytes, const struct encoding *encoding)
@@ -228,14 +225,14 @@ static void note_registers(const struct form *form, const struct operands *opera
 	bool keeps_part = operands->writes_first & (operands->size < 4);
 	bool reads_first = (form->first_use & ACCESS_READ) | keeps_part;
 
-	insn->reads |= regset_of(operands->first) * reads_first | regset_of(operands->second);
+	insn->reads = regset_of(operands->first) * reads_first | regset_of(operands->second);
 	insn->writes = regset_of(operands->first) * operands->writes_first;
 }
 
 void x86_64_decode(const uint8_t *bytes, size_t available, uint64_t address, struct insn *insn)
 {
 	struct encoding encoding;
-	struct memory_access memory;
+	struct memory_access unaccessed;
 
 	if (!parse(bytes, available, &encoding)) {
 		x86_64_decode_by_zydis(bytes, available, address, insn);
@@ -251,11 +248,13 @@ void x86_64_decode(const uint8_t *bytes, size_t available, uint64_t address, str
 	record_init(insn, address, encoding.length);
 	insn->flow = encoding.form->flow;
 	insn->attributes = encoding.form->attributes;
-	if (encoding.has_memory) {
-		note_memory(&encoding, &memory, insn);
-		operands.address = &memory;
-	}
 	note_registers(encoding.form, &operands, insn);
+	if (encoding.has_memory) {
+		struct memory_access *memory = encoding.form->access ? &insn->memory : &unaccessed;
+
+		note_memory(&encoding, memory, insn);
+		operands.address = memory;
+	}
 	x86_64_describe(encoding.form->action, &operands, insn);
 }
 

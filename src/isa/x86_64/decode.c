@@ -157,13 +157,15 @@ static unsigned register_at(unsigned bits, bool is_extended)
 static void read_address(const struct encoding *encoding, struct memory_access *address)
 {
 	const uint8_t *modrm = encoding->after_opcode;
-	unsigned index = encoding->has_sib ? register_at(modrm[1] >> 3, encoding->rex & REX_X) : RSP;
+	/* %rsp stands for no index. */
+	const uint8_t indices[2] = {RSP, register_at(modrm[1] >> 3, encoding->rex & REX_X)};
+	unsigned index = indices[encoding->has_sib];
 	unsigned base = register_at(modrm[encoding->has_sib], encoding->rex & REX_B);
 
 	address->offset = read_signed(modrm + 1 + encoding->has_sib, encoding->displacement_size);
 	address->base = encoding->has_no_base ? REG_NONE : base;
-	address->index = index == RSP ? REG_NONE : index;
-	address->shift = index == RSP ? 0 : modrm[1] >> 6;
+	address->index = index | REG_NONE * (index == RSP);
+	address->shift = (modrm[1] >> 6) * (index != RSP);
 }
 
 /* `address` is the instruction's own `memory` if it accesses any. */

@@ -30,7 +30,7 @@ static void make_plan(struct plan *plan, struct instrument_summary *summary)
 {
 	vector_for_each (fde, &plan->binary->table.fdes)
 		plan_add_function(plan, fde, 0);
-	plan_study_functions(plan);
+	plan_study_functions(plan, true);
 	plan_settle(plan, choose_all_blocks(plan));
 	vector_for_each (function, &plan->functions) {
 		if (function->order.count)

@@ -1,5 +1,6 @@
 tool_sources += files(
   'blocks.c',
+  'cold_blocks.c',
   'copy_map.c',
   'counts.c',
   'emit.c',

@@ -69,7 +69,7 @@ bool optimize(const struct optimize_request *request, struct buffer *output, str
 		return false;
 	plan_init(&plan, request, &copy);
 	find_hot_functions(&plan);
-	plan_study_functions(&plan);
+	plan_study_functions(&plan, false);
 	counts_subtract_calls(&plan);
 	select_code(&plan);
 	plan_settle(&plan, 0);

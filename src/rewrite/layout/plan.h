@@ -127,7 +127,7 @@ enum {
 /* The stages, in order. Between them, the caller adds the functions, and chooses and orders the blocks. */
 void plan_init(struct plan *plan, const struct optimize_request *request, const struct appender *copy);
 void plan_add_function(struct plan *plan, const struct cfi_fde *fde, double weight);
-void plan_study_functions(struct plan *plan);
+void plan_study_functions(struct plan *plan, bool may_copy_cold_blocks);
 /* Drops the copies that lie out of reach or that nothing leads to. `extra_bytes` go before the code. */
 void plan_settle(struct plan *plan, uint64_t extra_bytes);
 /* Adds the jump tables, and makes the code for the next address of `copy`, past `lead` bytes. */
@@ -147,6 +147,7 @@ void counts_prepare(struct plan *plan);
 void counts_assign(const struct plan *plan, struct hot_function *function);
 void patches_find_places(const struct plan *plan, struct hot_function *function, const struct insn *insns);
 void pins_find(const struct plan *plan, struct hot_function *function, const struct insn *insns);
+void cold_blocks_join(const struct plan *plan, struct hot_function *function);
 void select_code(struct plan *plan);
 void patches_choose(const struct plan *plan, struct hot_function *function);
 /* Nothing could check a copy that no patch leads to. */

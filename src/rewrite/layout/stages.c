@@ -40,7 +40,7 @@ void plan_add_function(struct plan *plan, const struct cfi_fde *fde, double weig
 	};
 }
 
-void plan_study_functions(struct plan *plan)
+void plan_study_functions(struct plan *plan, bool may_copy_cold_blocks)
 {
 	VECTOR(struct insn) insns = {0};
 	CLEANUP(unwinding_deinit) struct unwinding unwinding = {0};
@@ -61,6 +61,8 @@ void plan_study_functions(struct plan *plan)
 		counts_assign(plan, function);
 		patches_find_places(plan, function, insns.items);
 		pins_find(plan, function, insns.items);
+		if (!may_copy_cold_blocks)
+			cold_blocks_join(plan, function);
 	}
 	vector_deinit(&insns);
 }

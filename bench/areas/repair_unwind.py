@@ -71,12 +71,16 @@ def mend(subject: Subject) -> list[str]:
     old, new = subject.original, subject.repair(subject.original)
     seen = subject.observe(new)
     wrong = wrong_rows(seen, UnwindTable(Elfvet(ELFVET), new))
+    only_frame_pointer = list(wrong.values()).count({"fp"})
     before, after = subject.backtraces(old, seen.ran), subject.backtraces(new, seen.ran)
     return [
         subject.name,
         subject.machine.name,
         f"{faulty_functions(old):,} to {faulty_functions(new)}",
-        f"{len(wrong) + len(seen.without_row)} of {len(seen.ran):,}",
+        f"{len(seen.ran):,}",
+        f"{len(seen.without_row):,}",
+        f"{len(wrong) - only_frame_pointer:,}",
+        f"{only_frame_pointer:,}",
         f"{failures(before):,} to {failures(after)}",
         growth(old.stat().st_size, new.stat().st_size),
         cost_in_audits(old, "unwind"),
@@ -122,8 +126,8 @@ def to_restore(machine: Machine) -> list[Subject]:
 
 def main() -> None:
     print_table("Before and after `--fix unwind`",
-                ["File", "Machine", "Functions with a finding", "Wrong or no row, of instructions that ran",
-                 "Failed backtraces", "Size", "CPU, in audits"],
+                ["File", "Machine", "Functions with a finding", "Instructions that ran", "No row",
+                 "Wrong row", "Only the frame pointer lost", "Failed backtraces", "Size", "CPU, in audits"],
                 [mend(subject) for machine in MACHINES for subject in to_mend(machine)])
     print_table("Programs whose tables were removed and then repaired",
                 ["Program", "Machine", "Backtraces compared", "Different"],

@@ -3,7 +3,8 @@
 #include "discover/resolvers/resolvers.h"
 
 enum {
-	LONGEST_ALIGNMENT = 64
+	LONGEST_ALIGNMENT = 64,
+	LONGEST_TRIAL = 512, /* instructions */
 };
 
 /* The first code after a run that nothing reaches is where an unknown entry most likely points. */
@@ -18,6 +19,31 @@ static void collect_leftover_starts(struct tracer *tracer, size_t first_run, str
 		     address += code_outline(tracer->program->code, address).length)
 			map_insert(starts, address);
 	}
+}
+
+/* Whether one path from `address` returns with the stack as it found it. Code within a frame cannot. */
+static bool runs_like_function(struct tracer *tracer, uint64_t address)
+{
+	struct stack_position stack = STACK_AT_ENTRY;
+	struct insn insn;
+
+	for (unsigned steps = 0; steps < LONGEST_TRIAL; steps++, tracer->open.work_done++) {
+		if (!code_decode(tracer->program->code, address, &insn))
+			return false;
+		if (insn.flow != FLOW_NEXT && insn.flow != FLOW_BRANCH && insn.flow != FLOW_JUMP)
+			return insn.flow == FLOW_RETURN && stack.sp == 0;
+		stack_position_step(tracer->machine, &stack, &insn);
+		address = insn.flow == FLOW_JUMP ? insn_target(&insn) : insn_end(&insn);
+	}
+	return false;
+}
+
+/* Without a size, the next function looks like a leftover of this one. */
+static bool is_next_function(struct tracer *tracer, const struct pending_edge *guess)
+{
+	return !tracer->extent.covering && !tracer_has(tracer, guess->to) &&
+	       tracer_is_in_frame(tracer, guess->position, tracer_insn(tracer, guess->from)->address) &&
+	       runs_like_function(tracer, guess->to);
 }
 
 static bool is_plausible(struct tracer *tracer, const struct pending_edge *guess, const struct map *leftovers)
@@ -58,10 +84,10 @@ bool resolve_guesses(struct tracer *tracer)
 	vector_for_each (guess, &tracer->open.guesses) {
 		collect_leftover_starts(tracer, runs_seen, &leftovers);
 		runs_seen = tracer->function.runs.count;
-		if (is_plausible(tracer, guess, &leftovers))
-			trace_edge(tracer, *guess);
-		else
+		if (!is_plausible(tracer, guess, &leftovers))
 			tracer->open.guesses.items[kept++] = *guess;
+		else if (!is_next_function(tracer, guess))
+			trace_edge(tracer, *guess);
 	}
 	map_deinit(&leftovers);
 	tracer->open.guesses.count = kept;

@@ -32,7 +32,7 @@ static bool returns_as_called(const struct machine *machine, const struct frame 
 {
 	struct frame_value sp = frame->registers[machine->stack_pointer];
 
-	if (sp.base == FRAME_CFA && sp.offset != -machine->call_push_size)
+	if (sp.base == FRAME_CFA ? sp.offset != -machine->call_push_size : frame_value_is_place(sp))
 		return false;
 	return exit->target_reg == machine->link_register ||
 	       frame_register(frame, exit->target_reg).base == FRAME_RETURN_ADDRESS;

@@ -123,6 +123,43 @@ def test_shared_code_with_no_common_row_is_left(tmp_path):
     assert f"unwind: {reason}" in elfvet("repair", library, "-o", result.new, status=1).stdout
 
 
+def function_after_a_dispatcher(tmp_path, step, first_instruction):
+    """Nothing gives sizes, and the data points at `callback` as it does at the dispatcher's own label."""
+    library = assemble(X86_64, f"""
+        exported dispatch
+        push %rbp
+        mov %rsp, %rbp
+        {step}
+        jmp *(%rsi)
+        label: leave
+        ret
+        callback: {first_instruction}
+        ret
+        .data
+        .quad label, callback""", tmp_path / "library", "-shared")
+    callback = hex(symbol_addresses(library)["callback"])
+    run("strip", library)
+    return library, callback
+
+
+with_each_frame = pytest.mark.parametrize("step", ["sub $16, %rsp", "and $-32, %rsp", "sub %rdi, %rsp"])
+
+
+@with_each_frame
+def test_a_function_that_looks_like_a_label_gets_its_own_rows(tmp_path, step):
+    library, callback = function_after_a_dispatcher(tmp_path, step, "xor %eax, %eax")
+    [row] = elfvet_json("unwind", "lookup", repair(library, status=0).new, callback, status=0)["rows"]
+    assert row["cfa"] == {"register": "sp", "offset": 8}
+
+
+@with_each_frame
+def test_a_function_that_is_taken_for_a_label_gets_no_rows(tmp_path, step):
+    library, callback = function_after_a_dispatcher(tmp_path, step, "call *%rdi")
+    result = repair(library, status=1)
+    assert result.left[("unwind", "dispatch")] == "it seems to run in the frame of other code"
+    elfvet("unwind", "lookup", result.new, callback, status=(1, 2))
+
+
 def test_a_signal_trampoline_gets_no_entry(tmp_path):
     library = assemble(X86_64, "exported restorer\nmov $15, %eax\nsyscall\nud2", tmp_path / "library",
                        "-shared")

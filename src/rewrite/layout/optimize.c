@@ -78,7 +78,13 @@ bool optimize(const struct optimize_request *request, struct buffer *output, str
 	bool ok = !plan.order.count || write_copy(&plan, &copy, error);
 
 	summarize(&plan, summary);
-	*output = copy.file;
-	copy.file = (struct buffer){0};
+	*output = (struct buffer){0};
+	if (plan.order.count) {
+		*output = copy.file;
+		copy.file = (struct buffer){0};
+	} else {
+		/* Merely to begin, the appender may have moved sections. */
+		buffer_append(output, copy.image->bytes.data, copy.image->bytes.size);
+	}
 	return ok;
 }

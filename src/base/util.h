@@ -52,6 +52,11 @@ static inline bool spans_equal(struct span left, struct span right)
 	return left.size == right.size && (left.size == 0 || memcmp(left.data, right.data, left.size) == 0);
 }
 
+static inline bool span_is_zero(struct span span)
+{
+	return !span.size || (span.data[0] == 0 && memcmp(span.data, span.data + 1, span.size - 1) == 0);
+}
+
 static inline bool string_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -61,6 +61,15 @@ static bool may_grow(const struct section *section)
 	return !(section->header.sh_flags & SHF_ALLOC) && (type == SHT_SYMTAB || type == SHT_STRTAB);
 }
 
+/* An interpreter needs the zeros in the file. */
+static bool is_stored_bss(const struct section *old, const struct section *new)
+{
+	return old->header.sh_type == SHT_NOBITS &&
+	       (old->header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+	       new->header.sh_type ==
+		       SHT_PROGBITS &&new->bytes.size >= old->header.sh_size &&span_is_zero(new->bytes);
+}
+
 static bool has_same_header(const struct section *old, const struct section *new)
 {
 	GElf_Shdr header = new->header;
@@ -69,6 +78,10 @@ static bool has_same_header(const struct section *old, const struct section *new
 		header.sh_type = old->header.sh_type;
 	else if (strcmp(old->name, new->name) != 0)
 		return false;
+	if (is_stored_bss(old, new)) {
+		header.sh_type = SHT_NOBITS;
+		header.sh_size = old->header.sh_size;
+	}
 	if (may_grow(old)) {
 		header.sh_size = old->header.sh_size;
 		header.sh_addralign = old->header.sh_addralign;

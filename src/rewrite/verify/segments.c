@@ -31,6 +31,22 @@ static bool is_same_load(const GElf_Phdr *old, const GElf_Phdr *new, bool is_fir
 	       (new->p_offset + growth - old->p_offset) % MAX(old->p_align, SMALLEST_PAGE) == 0;
 }
 
+/* A file that may be an interpreter has the zeros of its .bss stored, up to the end of their page. */
+static GElf_Phdr without_stored_zeros(const GElf_Phdr *old, const struct segment *new, uint64_t page_size)
+{
+	GElf_Phdr header = new->header;
+	uint64_t size = align_up(old->p_vaddr + old->p_memsz, page_size) - old->p_vaddr;
+
+	if (old->p_filesz < old->p_memsz && header.p_vaddr == old->p_vaddr && header.p_memsz == size &&
+	    header.p_filesz == size &&
+	    new->bytes.size ==
+		    size &&span_is_zero(span_slice(new->bytes, old->p_filesz, size - old->p_filesz))) {
+		header.p_filesz = old->p_filesz;
+		header.p_memsz = old->p_memsz;
+	}
+	return header;
+}
+
 /* It must have pages of its own, whichever page size the old segments allow. */
 static void check_added_load(struct verifier *verifier, const GElf_Phdr *load, uint64_t end,
 			     uint64_t page_size)
@@ -69,13 +85,18 @@ static void check_loads(struct verifier *verifier)
 
 	while ((old = next_load(verifier->old->image, &old_index))) {
 		const GElf_Phdr *header = &old->header;
+		size_t following = old_index;
+		bool is_last = !next_load(verifier->old->image, &following);
+		GElf_Phdr kept = {0};
 
+		page_size = MAX(page_size, header->p_align);
 		new = next_load(verifier->new->image, &new_index);
-		if (!new || !is_same_load(header, &new->header, verifier->old_end == 0))
+		if (new)
+			kept = is_last ? without_stored_zeros(header, new, page_size) : new->header;
+		if (!new || !is_same_load(header, &kept, verifier->old_end == 0))
 			verifier_fault(verifier, FAULT_HEADER, header->p_vaddr,
 				       "a loaded segment has changed");
 		verifier->old_end = MAX(verifier->old_end, header->p_vaddr + header->p_memsz);
-		page_size = MAX(page_size, header->p_align);
 	}
 	for (uint64_t end = verifier->old_end; (new = next_load(verifier->new->image, &new_index));) {
 		check_added_load(verifier, &new->header, end, page_size);

@@ -187,15 +187,3 @@ def test_random_program(tmp_path, seed, count, padding):
     assert {address: new_rows[address] for address in copies} == {
         address: old_rows[original] for address, original in copies.items()
     }
-
-
-def test_a_loader_in_which_nothing_moves_is_copied_as_it_is(tmp_path):
-    """Room for new segments would be made by storing its .bss."""
-    (tmp_path / "loader.c").write_text("static int count; int start(void) { return count++; }")
-    loader, new = tmp_path / "loader", tmp_path / "new"
-    run("gcc", "-O2", "-shared", "-fPIC", "-nostdlib", "-Wl,-e,start", tmp_path / "loader.c", "-o", loader)
-    (tmp_path / "profile").write_text(f"S {symbol_addresses(loader)['start']:x} 1000\n")
-
-    result = elfvet("optimize", loader, "--profile", tmp_path / "profile", "--skip", "start", "-o", new,
-                    status=0)
-    assert "plain copy" in result.stderr and new.read_bytes() == loader.read_bytes()

@@ -212,7 +212,7 @@ static void check_functions(struct audit_run *run)
 
 	run->function_checks = find_function_checks(audit);
 	/* Symbols and unwind tables cost far more than all the checks of headers. */
-	if (!run->function_checks && !observes_functions(audit->options))
+	if (!audit->machine || (!run->function_checks && !observes_functions(audit->options)))
 		return;
 	object_load(&audit->object, audit->image, audit->machine);
 	drop_checks_without_mark(audit);

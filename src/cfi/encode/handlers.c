@@ -217,24 +217,22 @@ static void copy_bytes(const struct cfi_handlers *handlers, struct buffer *buffe
 }
 
 /* What lies between the header and the types: the call sites, and the actions as they were. */
-static void write_middle(const struct cfi_handlers *handlers, struct cfi_writer *writer,
-			 struct buffer *middle, uint64_t start, const struct cfi_call_site *sites,
-			 size_t site_count)
+static void write_middle(const struct cfi_handlers *handlers, struct buffer *middle, uint64_t start,
+			 const struct cfi_call_site *sites, size_t site_count)
 {
-	struct cfi_writer table = {0};
+	struct buffer table = {0};
 
 	for (const struct cfi_call_site *site = sites; site < sites + site_count; site++) {
-		cfi_write_distance(&table, start, site->start);
-		cfi_write_distance(&table, site->start, site->end);
-		cfi_write_distance(&table, start, site->landing_pad ? site->landing_pad : start);
-		buffer_uleb128(&table.buffer, site->action);
+		buffer_sleb128(&table, (int64_t)(site->start - start));
+		buffer_sleb128(&table, (int64_t)(site->end - site->start));
+		buffer_sleb128(&table, site->landing_pad ? (int64_t)(site->landing_pad - start) : 0);
+		buffer_uleb128(&table, site->action);
 	}
-	writer->out_of_reach |= table.out_of_reach;
-	buffer_integer(middle, 1, DW_EH_PE_sdata4);
-	buffer_uleb128(middle, table.buffer.bytes.count);
-	buffer_append(middle, table.buffer.bytes.items, table.buffer.bytes.count);
+	buffer_integer(middle, 1, DW_EH_PE_sleb128);
+	buffer_uleb128(middle, table.bytes.count);
+	buffer_append(middle, table.bytes.items, table.bytes.count);
 	copy_bytes(handlers, middle, handlers->lsda.action_table, handlers->action_bytes);
-	buffer_deinit(&table.buffer);
+	buffer_deinit(&table);
 }
 
 void cfi_handlers_write(const struct cfi_handlers *handlers, struct cfi_writer *writer, uint64_t start,
@@ -244,7 +242,7 @@ void cfi_handlers_write(const struct cfi_handlers *handlers, struct cfi_writer *
 	struct buffer *buffer = &writer->buffer;
 	struct buffer middle = {0};
 
-	write_middle(handlers, writer, &middle, start, sites, site_count);
+	write_middle(handlers, &middle, start, sites, site_count);
 	/* Pads count from `start`, with a sign. The runtime of Rust 1.63 misreads any other base by four
 	 * bytes. */
 	buffer_integer(buffer, 1, DW_EH_PE_omit);

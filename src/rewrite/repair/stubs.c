@@ -4,7 +4,7 @@
 
 enum {
 	/* Functions share an unwind entry for their stubs until it has this many words. */
-	ENTRY_WORDS = 160
+	ENTRY_WORDS = 256
 };
 
 struct emitter {

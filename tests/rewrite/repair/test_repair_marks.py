@@ -125,3 +125,11 @@ def test_bad_requests_are_refused(tmp_path):
         assert cause in elfvet("repair", *arguments, "-o", tmp_path / "out", status=2).stderr
     assert not (tmp_path / "out").exists()
     elfvet("repair", library, "-o", library, status=2)
+
+
+def test_a_library_without_code_is_refused_but_can_be_compared(tmp_path):
+    library = assemble(X86_64, ".data\n.quad 1\n", tmp_path / "library", "-shared")
+    assert "no machine code" in elfvet("repair", library, "-o", tmp_path / "new", status=2).stderr
+    elfvet("verify", library, library, status=0)
+    changed = patched_copy(library, {sections(library)[".data"].offset: b"\2"})
+    assert "not a faithful rewrite" in elfvet("verify", library, changed, status=1).stdout

@@ -7,7 +7,7 @@ from support.repairs import accepted_flips
 from support.rewrites import WITH_BTI, build, file_offset, instructions, patched_copy, rewrite, sections
 from support.tools import elfvet, elfvet_json, symbol_addresses
 
-SDATA4 = 0x0B
+SLEB128 = 0x09
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +89,10 @@ def test_flips_in_the_exception_tables(result):
     # What is left: the sign of an encoding for small numbers, and bits that no site's actions depend on.
     assert len(accepted) < 0.08 * 8 * table.size, accepted
     data = result.new.read_bytes()
-    first_site = data.index(bytes([SDATA4]), table.offset + 2) + 2
-    pad = next(at + 8 for at in range(first_site, first_site + 130, 13) if data[at + 8])
+    sites = data.index(bytes([SLEB128]), table.offset + 2) + 2
+    # A site has four numbers, of which the third is its pad. Each ends at a byte below 0x80.
+    numbers = [sites, *(at + 1 for at in range(sites, sites + data[sites - 1] - 1) if data[at] < 0x80)]
+    pad = next(at for at in numbers[2::4] if data[at])
     assert faults(result, {pad: bytes([data[pad] ^ 4])}) == {"landing-pad"}
 
 

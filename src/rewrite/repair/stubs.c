@@ -13,8 +13,8 @@ struct emitter {
 	const struct binary *binary;
 	const struct encoder *encoder;
 	struct added_code *code;
-	size_t entry_start; /* among the words */
-	bool b_key;         /* of that entry */
+	size_t entry_limit; /* the count of words from which a stub starts a new unwind entry */
+	bool b_key;         /* of the present entry */
 
 	/* What the next word unwinds like. */
 	uint64_t origin;
@@ -72,9 +72,9 @@ static void begin_stub(struct emitter *emitter, uint64_t origin)
 	size_t count = emitter->code->words.count;
 	bool b_key = mending_has_b_key(emitter->mending, origin);
 
-	if (!count || count - emitter->entry_start >= ENTRY_WORDS || b_key != emitter->b_key) {
+	if (count >= emitter->entry_limit || b_key != emitter->b_key) {
 		vector_push(&emitter->code->words, (struct stub_word){.starts_entry = true});
-		emitter->entry_start = count;
+		emitter->entry_limit = count + ENTRY_WORDS;
 		emitter->b_key = b_key;
 	}
 }
@@ -336,6 +336,8 @@ void mending_make_code(struct mending *mending, uint64_t address)
 	added_code_deinit(&mending->code);
 	mending->code = (struct added_code){.address = address};
 	emit_new_names(&emitter);
+	/* The symbols of the new names would hide a shared entry from the audit of the stubs after them. */
+	emitter.entry_limit = 0;
 	emit_detours(&emitter);
 	emit_handler_pads(&emitter);
 }

@@ -205,12 +205,17 @@ void verify_repair_by_audit(struct verifier *verifier)
 	struct proof_run run = {.verifier = verifier};
 	const struct audit_observer observer = {&run, on_function, on_end};
 	struct audit_result result;
+	struct error error;
 
 	verifier->audited |= verifier->verification->additions.marks;
 	verifier->audited |= verifier->unproven.count || verifier->code ? FIX_BIT(FIX_UNWIND) : 0;
 	verifier->audited |= verifier->signed_groups.count ? FIX_BIT(FIX_PAC_RET) : 0;
 	if (!verifier->audited)
 		return;
+	if (!audit_accepts(verifier->new->image, &error)) {
+		verifier_fault(verifier, FAULT_HEADER, 0, "it cannot be audited: %s", error.message);
+		return;
+	}
 
 	check_set needed = fixes_checks(verifier->audited);
 

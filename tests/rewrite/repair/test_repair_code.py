@@ -211,3 +211,11 @@ def test_a_jump_through_the_link_register_bars_the_mark(tmp_path):
     old = assemble(AARCH64, f"exported f\n{code}", tmp_path / "library", "-shared")
     result = repair(old, "--fix", "bti", status=1)
     assert ("bti", "jumps_back") in result.left and result.added["marks"] == []
+
+
+def test_many_new_names_do_not_hide_the_stubs_after_them(tmp_path):
+    """Each of these functions has no room for a pad. The head of the PLT needs a stub."""
+    tiny = "".join(f"exported f{n}\n.cfi_startproc\nret\n.cfi_endproc\nfinish f{n}\n" for n in range(40))
+    caller = "exported caller\n.cfi_startproc\nmov x0, #1\nb other\n.cfi_endproc\nfinish caller"
+    crowded = assemble(AARCH64, tiny + caller, tmp_path / "library", "-shared", "-Wl,-z,lazy")
+    assert repair(crowded, "--fix", "bti").added["marks"] == ["bti"]

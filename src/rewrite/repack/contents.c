@@ -302,17 +302,26 @@ static bool write_member(struct archive *archive, const struct contents *content
 	return true;
 }
 
-bool contents_write(const struct contents *contents, FILE *output, struct error *error)
+static bool write_archive(struct archive *archive, const struct contents *contents, FILE *output,
+			  struct error *error)
 {
-	struct archive *archive = archive_write_new();
-	AUTO_FREE struct hold *hold __attribute__((unused)) = hold_new(archive, free_archive);
-
 	if (!open_for_writing(archive, contents, output))
 		return fail_in(archive, "cannot write an archive of its kind", error);
 	vector_for_each (member, &contents->members)
 		if (member->edit != REPACK_DROP && !write_member(archive, contents, member, error))
 			return error_prefix(error, "%s", member->path);
-	return archive_write_close(archive) == ARCHIVE_OK || fail_in(archive, "cannot write", error);
+	return true;
+}
+
+bool contents_write(const struct contents *contents, FILE *output, struct error *error)
+{
+	struct archive *archive = archive_write_new();
+	AUTO_FREE struct hold *hold __attribute__((unused)) = hold_new(archive, free_archive);
+	bool is_written = write_archive(archive, contents, output, error);
+	/* After a fatal error, only closing frees libarchive's buffers. */
+	bool is_closed = archive_write_close(archive) == ARCHIVE_OK;
+
+	return is_written && (is_closed || fail_in(archive, "cannot write", error));
 }
 
 void contents_deinit(struct contents *contents)

@@ -50,9 +50,20 @@ static void follow_address(const struct binary *binary, bool *is_read, const str
 	}
 }
 
-static void scan_function(const struct binary *binary, bool *is_read, const struct cfi_fde *fde)
+void code_reads_note(const struct binary *binary, bool *is_read, const struct insn *insn)
 {
 	const struct cfi_table *table = &binary->table;
+
+	if (insn->memory.kind && insn->memory.base == REG_NONE)
+		mark(table, is_read, insn->memory.offset);
+	else if (insn->op == OP_ADDRESS && insn->dst < REG_GENERAL_COUNT &&
+		 insn_target(insn) + ADDRESS_PAGE_SIZE > table->fdes.items[0].start &&
+		 insn_target(insn) < vector_last(&table->fdes)->end)
+		follow_address(binary, is_read, insn);
+}
+
+static void scan_function(const struct binary *binary, bool *is_read, const struct cfi_fde *fde)
+{
 	struct span code = binary_code_of(binary, fde);
 	struct insn insn;
 
@@ -62,12 +73,7 @@ static void scan_function(const struct binary *binary, bool *is_read, const stru
 		if (at == code.size)
 			break;
 		binary->machine->decode(code.data + at, code.size - at, fde->start + at, &insn);
-		if (insn.memory.kind && insn.memory.base == REG_NONE)
-			mark(table, is_read, insn.memory.offset);
-		else if (insn.op == OP_ADDRESS && insn.dst < REG_GENERAL_COUNT &&
-			 insn_target(&insn) + ADDRESS_PAGE_SIZE > table->fdes.items[0].start &&
-			 insn_target(&insn) < vector_last(&table->fdes)->end)
-			follow_address(binary, is_read, &insn);
+		code_reads_note(binary, is_read, &insn);
 	}
 }
 

@@ -8,3 +8,5 @@
  * that adr or adrp made a few instructions before.
  */
 bool *code_reads_find(const struct binary *binary);
+/* Its step for one instruction of an FDE, for a caller that decodes them all anyway. */
+void code_reads_note(const struct binary *binary, bool *is_read, const struct insn *insn);

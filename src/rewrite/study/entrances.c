@@ -2,10 +2,12 @@
 
 #include "elf/pointers.h"
 #include "elf/symbols.h"
+#include "rewrite/study/code_reads.h"
 
 struct finder {
 	struct entrances *entrances;
 	const struct binary *binary;
+	bool *is_read;
 	bool takes_plain_numbers; /* as addresses */
 	VECTOR(uint64_t) taken;   /* the addresses that the code makes from the pc */
 };
@@ -44,6 +46,8 @@ static void read_code(struct finder *finder, struct span code, uint64_t address,
 	for (size_t at = 0; at + machine->insn_alignment <= code.size; at += insn.length) {
 		machine->decode(code.data + at, code.size - at, address + at, &insn);
 		read_instruction(finder, &insn, fde);
+		if (fde)
+			code_reads_note(finder->binary, finder->is_read, &insn);
 	}
 }
 
@@ -133,7 +137,7 @@ static void read_landing_pads(struct finder *finder)
 	}
 }
 
-void entrances_find(struct entrances *entrances, const struct binary *binary)
+void entrances_find(struct entrances *entrances, const struct binary *binary, bool *is_read)
 {
 	struct finder finder = {
 		.entrances = entrances,
@@ -142,6 +146,7 @@ void entrances_find(struct entrances *entrances, const struct binary *binary)
 			binary->machine->has_address_constants && binary->image->header.e_type == ET_EXEC,
 	};
 
+	finder.is_read = is_read;
 	*entrances = (struct entrances){.binary = binary};
 	code_init(&entrances->code, binary->image, binary->machine, NULL, NULL);
 	address_set_init(&entrances->direct, &entrances->code);

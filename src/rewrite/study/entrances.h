@@ -17,7 +17,8 @@ struct entrances {
 	struct map computing;        /* the functions that take an address within themselves, by start */
 };
 
-void entrances_find(struct entrances *entrances, const struct binary *binary);
+/* Decoding all of the code is dear, so this also sets `is_read` as code_reads_find() would. */
+void entrances_find(struct entrances *entrances, const struct binary *binary, bool *is_read);
 void entrances_deinit(struct entrances *entrances);
 
 /* The end of the instructions that a patch at `address` overwrites. */

@@ -1,15 +1,15 @@
 #include "rewrite/study/study.h"
 
-#include "rewrite/study/code_reads.h"
+#include "base/memory.h"
 
 struct code_study *binary_study(const struct binary *binary)
 {
 	struct code_study *study = binary->study;
 
 	if (!study->is_read) {
-		study->is_read = code_reads_find(binary);
+		study->is_read = memory_zeroed(binary->table.fdes.count + 1, sizeof *study->is_read);
 		study->switches.binary = binary;
-		entrances_find(&study->entrances, binary);
+		entrances_find(&study->entrances, binary, study->is_read);
 	}
 	return study;
 }

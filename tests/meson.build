@@ -11,6 +11,4 @@ if get_option('tests')
   endforeach
 endif
 
-if get_option('fuzzers')
-  subdir('fuzz')
-endif
+subdir('fuzz')

@@ -1,7 +1,7 @@
 /* The unwind tables of an ELF file: their rows as text, their exception tables, and a diff with itself. */
 #include "target.h"
 
-#include "object/unwind_tables.h"
+#include "cfi/lsda.h"
 #include "report/unwind/reports.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	unwind_report_diff(&writer, &file, &file, 0);
 	unwind_writer_finish(&writer);
 	vector_for_each (fde, &file.table.fdes)
-		if (unwind_tables_open_lsda(&lsda, &file.table, fde, &image))
+		if (fde->lsda && cfi_lsda_open(&lsda, &file.table, fde, image_bytes_at(&image, fde->lsda)))
 			while (cfi_lsda_next(&lsda, &site))
 				continue;
 	unwind_file_deinit(&file);

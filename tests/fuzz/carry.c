@@ -58,7 +58,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		counts_file_read(&profile, other, &subject, "switches", &error);
 	else
 		read_optimized(&profile, &subject, other);
-	optimize(&(struct optimize_request){&subject, &(struct symbols){0}, &profile, NULL, 0}, &output,
-		 &summary, &error);
+	static const struct symbols no_symbols;
+
+	optimize(&(struct optimize_request){&subject, &no_symbols, &profile, NULL, 0}, &output, &summary,
+		 &error);
 	return 0;
 }

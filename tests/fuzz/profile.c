@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct segment segment = {{.p_type = PT_LOAD, .p_vaddr = 0x1000, .p_filesz = sizeof code}, bytes};
 	struct region region = {.address = 0x1000, .bytes = bytes, .executable = true};
 	struct symbol symbol = {.address = 0x1000, .name = "main", .binding = STB_LOCAL};
-	struct symbols symbols = {{&symbol, 1, 1}};
+	struct symbols symbols = {.by_address = {&symbol, 1, 1}};
 	struct image image = {.header.e_type = size % 2 ? ET_DYN : ET_EXEC,
 			      .header.e_machine = EM_AARCH64,
 			      .segments = {&segment, 1, 1},

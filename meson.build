@@ -94,8 +94,9 @@ if static
     'elfvet',
     program_sources,
     'packaging/static_charset.c',
+    'packaging/static_no_xar.c',
     dependencies: internals,
-    link_args: ['-static-pie', '-Wl,--wrap=nl_langinfo'],
+    link_args: ['-static-pie', '-Wl,--wrap=nl_langinfo,--wrap=archive_write_set_format_xar'],
     install: true,
   )
   subdir_done()

@@ -88,6 +88,11 @@ test_added_check() {
     grep -Fx '## system-call/direct' docs/rules.md
 }
 
+compile_check_of_headers() {
+    { echo 'extern const struct rule no_build_id;' && cat; } |
+        gcc -fsyntax-only -Werror -D_GNU_SOURCE -I"$CHECKOUT/src" -I"$CHECKOUT/include" -xc -
+}
+
 find_table_line() {
     grep -Fx -f - <(cat "$CHECKOUT"/src/isa/{aarch64/encodings/*,x86_64/forms.c} | tr -d '\t' | tr -s ' ')
 }

@@ -10,6 +10,18 @@ from support.rewrites import CLANG, GCC, PROGRAMS, SYSROOT, rewrite
 from support.tools import CROSS, QEMU, elfvet_json, run
 
 
+def read_trace(log):
+    """Thread by thread. QEMU may log an instruction and then stop before it, to run and log it later."""
+    steps = []
+    for line in log.read_text().splitlines():
+        if started := re.match(r"Trace (\d+).*?\[\w+/(\w+)/", line):
+            steps.append((started[1], int(started[2], 16)))
+        elif stopped := re.match(r"Stopped execution .*?\[(\w+)\]", line):
+            address = int(stopped[1], 16)
+            steps.pop(next(index for index in reversed(range(len(steps))) if steps[index][1] == address))
+    return [address for _, address in sorted(steps, key=lambda step: step[0])]
+
+
 @dataclass
 class Machine:
     name: str
@@ -77,8 +89,7 @@ class Machine:
             *arguments,
             env=self.environment(),
         )
-        steps = re.findall(r"(?m)^Trace (\d+).*?\[\w+/(\w+)/", log.read_text())
-        return [int(pc, 16) for _, pc in sorted(steps, key=lambda step: step[0])]  # thread by thread
+        return read_trace(log)
 
 
 AARCH64 = Machine(

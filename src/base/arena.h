@@ -16,7 +16,7 @@ struct arena {
 };
 
 /* For arena_allocate() alone. */
-void arena_add_chunk(struct arena *arena, size_t needed);
+__attribute__((cold)) void arena_add_chunk(struct arena *arena, size_t needed);
 
 /* Uninitialised, and aligned for any type. Inline, since each function of a program takes dozens. */
 __attribute__((returns_nonnull)) static inline void *arena_allocate(struct arena *arena, size_t count,

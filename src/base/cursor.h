@@ -56,7 +56,7 @@ static inline size_t cursor_remaining(const struct cursor *cursor)
 	return cursor->size - cursor->offset;
 }
 
-static inline void cursor_fail(struct cursor *cursor)
+__attribute__((cold)) static inline void cursor_fail(struct cursor *cursor)
 {
 	if (!cursor->failed)
 		cursor->failed_at = cursor->offset;
@@ -99,7 +99,10 @@ static inline int64_t cursor_signed(struct cursor *cursor, size_t size)
 
 static inline uint8_t cursor_u8(struct cursor *cursor)
 {
-	return (uint8_t)cursor_unsigned(cursor, 1);
+	if (cursor->offset < cursor->size)
+		return cursor->data[cursor->offset++];
+	cursor_fail(cursor);
+	return 0;
 }
 
 static inline uint16_t cursor_u16(struct cursor *cursor)

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Stable, and linear in `count`. `item_size` is a multiple of 8. */
 void sorted_sort(void *items, size_t count, size_t item_size);
@@ -10,6 +11,31 @@ void sorted_sort(void *items, size_t count, size_t item_size);
 static inline uint64_t sorted_key(const void *items, size_t index, size_t item_size)
 {
 	return *(const uint64_t *)((const char *)items + index * item_size);
+}
+
+/* sorted_sort() for an array that is usually short, and so not worth its start. */
+static inline void sorted_sort_few(void *items, size_t count, size_t item_size)
+{
+	enum {
+		FEW = 32,
+		LARGEST_ITEM = 32
+	};
+	char *bytes = items;
+	char moved[LARGEST_ITEM];
+
+	if (count > FEW || item_size > sizeof moved) {
+		sorted_sort(items, count, item_size);
+		return;
+	}
+	for (size_t i = 1; i < count; i++) {
+		uint64_t key = sorted_key(items, i, item_size);
+		size_t place = i;
+
+		memcpy(moved, bytes + i * item_size, item_size);
+		for (; place && sorted_key(items, place - 1, item_size) > key; place--)
+			memcpy(bytes + place * item_size, bytes + (place - 1) * item_size, item_size);
+		memcpy(bytes + place * item_size, moved, item_size);
+	}
 }
 
 /* The number of items whose key is below `key`: the index of the first that is not. */

@@ -17,7 +17,7 @@
 		size_t capacity;                                                                             \
 	}
 
-void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+__attribute__((cold)) void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 #define vector_item_size(vector) sizeof(__typeof__(*(vector)->items))
 

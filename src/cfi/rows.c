@@ -37,7 +37,7 @@ static void set_ra_state(struct cfi_row *row, enum cfi_ra_state state, uint64_t 
 
 static bool is_ra_state_register(const struct cfi_rows *rows, unsigned reg)
 {
-	return rows->abi->ra_state_column && reg == rows->abi->ra_state_column;
+	return reg == rows->abi->ra_state_column && reg;
 }
 
 static void set_rule(struct cfi_rows *rows, unsigned reg, struct cfi_rule rule)
@@ -47,9 +47,12 @@ static void set_rule(struct cfi_rows *rows, unsigned reg, struct cfi_rule rule)
 		if (rows->row.ra_state != CFI_RA_COMPUTED)
 			rule = (struct cfi_rule){0};
 	}
-	if (rows->undo.count)
-		vector_push(&rows->undo,
-			    (struct cfi_undo){.reg = reg, .rule = cfi_row_rule(&rows->row, reg)});
+	if (rows->undo.count) {
+		struct cfi_undo *undo = vector_add(&rows->undo);
+
+		undo->reg = reg;
+		undo->rule = cfi_row_rule(&rows->row, reg);
+	}
 	store_rule(&rows->row, reg, rule);
 }
 

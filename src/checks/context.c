@@ -130,14 +130,41 @@ const struct frame_analysis *audit_frames(struct function_audit *audit)
 	return audit->frames;
 }
 
+static enum frame_use find_frame_use(const struct function *function, const struct machine *machine)
+{
+	regset stack_pointer = regset_of(machine->stack_pointer);
+	regset written = 0;
+	bool returns_plainly = true;
+
+	for (const struct insn *insn = function->insns; insn < function->insns + function->insn_count;
+	     insn++) {
+		if (insn->flow == FLOW_RETURN)
+			returns_plainly &= insn->target_reg == machine->link_register;
+		else if ((insn->reads | insn->writes) & stack_pointer)
+			return FRAME_USE_STACK;
+		else
+			written |= insn->writes;
+	}
+	return returns_plainly && !(written & (machine->callee_saved | regset_of(machine->link_register)))
+		       ? FRAME_USE_NOTHING
+		       : FRAME_USE_REGISTERS;
+}
+
+static enum frame_use frame_use_of(struct function_audit *audit)
+{
+	if (audit->frame_use == FRAME_USE_UNSEEN)
+		audit->frame_use = audit->function->calls.count
+					   ? FRAME_USE_STACK
+					   : find_frame_use(audit->function, audit->machine);
+	return audit->frame_use;
+}
+
 bool audit_is_frameless(struct function_audit *audit)
 {
-	const struct function *function = audit->function;
-	regset stack_pointer = regset_of(audit->machine->stack_pointer);
+	return frame_use_of(audit) != FRAME_USE_STACK;
+}
 
-	for (const struct insn *insn = function->insns; insn < function->insns + function->insn_count; insn++)
-		if (insn->flow != FLOW_RETURN &&
-		    (((insn->reads | insn->writes) & stack_pointer) || insn_is_call(insn)))
-			return false;
-	return true;
+bool audit_keeps_entry_frame(struct function_audit *audit)
+{
+	return frame_use_of(audit) == FRAME_USE_NOTHING;
 }

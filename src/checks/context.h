@@ -55,6 +55,13 @@ struct audit {
 };
 
 /* One function's turn. */
+enum frame_use {
+	FRAME_USE_UNSEEN,
+	FRAME_USE_NOTHING,
+	FRAME_USE_REGISTERS, /* it changes some that are its caller's, or returns through another */
+	FRAME_USE_STACK,
+};
+
 struct function_audit {
 	const struct audit *audit;
 	const struct machine *machine;
@@ -67,13 +74,15 @@ struct function_audit {
 
 	const struct frame_analysis *frames; /* for audit_frames() alone */
 	bool tried_frames;
+	enum frame_use frame_use; /* for audit_is_frameless() and audit_keeps_entry_frame() alone */
 };
 
 /*
  * Adds a finding with the rule's severity and summary, which the caller may change until the next
  * one. Of several with the same rule and address, one is kept.
  */
-struct finding *audit_report(struct function_audit *audit, const struct rule *rule, uint64_t address);
+__attribute__((cold)) struct finding *audit_report(struct function_audit *audit, const struct rule *rule,
+						   uint64_t address);
 /* The same from check_file(), which names the function. */
 struct finding *audit_report_in_file(struct audit *audit, const struct rule *rule, uint64_t address,
 				     uint64_t function_address);
@@ -84,7 +93,8 @@ void audit_add_witness(struct audit_log *log, uint64_t address, const char *form
 	__attribute__((format(printf, 3, 4)));
 
 /* Says that one instruction was not judged. The function then counts as skipped, whatever is returned. */
-void audit_skip(struct function_audit *audit, const struct insn *insn, const char *reason);
+__attribute__((cold)) void audit_skip(struct function_audit *audit, const struct insn *insn,
+				      const char *reason);
 void audit_skip_in_file(struct audit *audit, uint64_t address, const char *reason);
 /* From check_file(): turns the findings that the whole file puts in doubt into skips. */
 void audit_retract(struct audit *audit, bool (*is_in_doubt)(const struct audit *, const struct finding *),
@@ -118,3 +128,5 @@ static inline bool audit_solve(struct function_audit *audit, struct solution *so
 const struct frame_analysis *audit_frames(struct function_audit *audit);
 /* For `passes_at_a_glance`: it makes no call, and only its returns use the stack pointer. */
 bool audit_is_frameless(struct function_audit *audit);
+/* The same, and it leaves its caller's registers and the return address alone too. */
+bool audit_keeps_entry_frame(struct function_audit *audit);

@@ -20,6 +20,9 @@ enum {
 
 void heap_prepare(void)
 {
+	/* Libraries may have started a small heap already. With no room left in it, it is soon outgrown. */
+	malloc_trim(0);
+
 	char *start = sbrk(0);
 	size_t lead = align_up((uintptr_t)start + SMALL_PAGES_SIZE, HUGE_PAGE_SIZE) - (uintptr_t)start;
 
@@ -28,8 +31,8 @@ void heap_prepare(void)
 	mallopt(M_TRIM_THRESHOLD, FIRST_HEAP_SIZE + HUGE_PAGE_SIZE);
 	mallopt(M_TOP_PAD, FIRST_HEAP_SIZE);
 
-	/* Libraries may have started a small heap already. This outgrows it, and so makes the large one. */
-	void *volatile first = malloc(HUGE_PAGE_SIZE / 2);
+	/* This makes the large heap, and touches only its small pages. */
+	void *volatile first = malloc(SMALL_PAGES_SIZE / 2);
 
 	mallopt(M_TOP_PAD, USUAL_TOP_PAD);
 	free(first);

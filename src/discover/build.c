@@ -84,6 +84,8 @@ static void start_function(struct tracer *tracer, uint64_t address, bool is_gues
 
 static bool resolve_once(struct tracer *tracer)
 {
+	/* Most have nothing to do, and direct calls let the compiler see that. */
+#pragma GCC unroll 16
 	for (size_t i = 0; i < ARRAY_LENGTH(resolvers); i++)
 		if (resolvers[i](tracer))
 			return true;
@@ -166,6 +168,8 @@ static void close_jumps(struct tracer *tracer)
 		tracer->store.exits.items[jump->insn] = block->exit;
 		tracer->function.has_open_tail_call |= block->exit == BLOCK_TAIL_CALLS;
 	}
+	if (tracer->open.jumps.count)
+		graph_list_exits(store_graph(&tracer->store));
 }
 
 const struct function *function_build(struct tracer *tracer, uint64_t address, bool is_guessed)

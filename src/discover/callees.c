@@ -224,17 +224,16 @@ static bool returns_by_jump(const struct object *object, uint64_t address)
 	return load && load->memory.writeback == machine->stack_pointer;
 }
 
-enum comeback_kind callee_comeback(const struct object *object, uint64_t callee, bool is_direct)
+enum comeback_kind callee_comeback(const struct object *object, uint64_t callee, uint64_t slot)
 {
-	uint64_t slot = is_direct ? callee_stub_slot(object, callee) : callee;
-	const char *name = is_direct ? own_name(object, callee) : NULL;
+	const char *name = slot && !callee ? NULL : own_name(object, callee);
 
 	if (!name)
 		name = slot_name(object, slot);
 	if (name && callee_name_returns_twice(name))
 		return COMES_BACK_SURELY;
 	/* A stub only passes the call on. */
-	if (slot || !is_direct)
+	if (slot)
 		return COMES_BACK_NEVER;
 	if (returns_by_jump(object, callee))
 		return COMES_BACK_BY_JUMP;

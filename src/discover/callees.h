@@ -31,8 +31,8 @@ enum comeback_kind {
 	COMES_BACK_BY_JUMP, /* the callee has no return instruction, as a context switch may not */
 };
 
-/* Unless the call `is_direct`, `callee` is the slot that it goes through, or 0. */
-enum comeback_kind callee_comeback(const struct object *object, uint64_t callee, bool is_direct);
+/* `slot` is the one that the call goes through, itself or by a stub, or 0. If itself, `callee` is 0. */
+enum comeback_kind callee_comeback(const struct object *object, uint64_t callee, uint64_t slot);
 
 /*
  * The registers that a call may write or spill. For a short callee with no indirect branch, such as an

@@ -64,6 +64,7 @@ struct function {
 	/* One starts each run, and one follows each change of the position and each exit. */
 	VECTOR(struct waypoint) waypoints;
 	VECTOR(struct table_jump) table_jumps;
+	VECTOR(uint32_t) calls; /* the instructions, in order */
 	VECTOR(struct comeback) comebacks;
 	VECTOR(uint32_t) address_makers; /* instructions that may make or read an address in the code */
 	VECTOR(struct lead) leads;       /* those that the program knows already may be left out */

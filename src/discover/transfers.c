@@ -210,30 +210,48 @@ static bool row_changes_after(struct tracer *tracer, const struct insn *call, ui
 	return next < limit && rows_differ(tracer, call->address, next);
 }
 
-/* What is known of a callee, whoever calls it. */
+/* What is known of a callee, whoever calls it. Bit-fields keep it in one register. */
 struct prospect {
-	bool is_known;
-	bool can_return;
-	bool is_final; /* some function ends by calling it */
-	bool shares_frame;
-	uint8_t comeback; /* an enum comeback_kind */
+	bool can_return : 1;
+	bool is_final : 1; /* some function ends by calling it */
+	bool shares_frame : 1;
+	enum comeback_kind comeback : 2;
 };
 
-static struct prospect examine_callee(struct tracer *tracer, uint64_t callee, bool is_direct)
+static const struct prospect ORDINARY = {.can_return = true};
+
+static bool is_ordinary(struct prospect prospect)
 {
-	if (!(is_direct ? call_returns(&tracer->returns, callee)
-			: call_through_slot_returns(&tracer->returns, callee)))
-		return (struct prospect){.is_known = true};
+	return prospect.can_return && !prospect.is_final && !prospect.shares_frame && !prospect.comeback;
+}
+
+static struct prospect examine_slot(struct tracer *tracer, uint64_t slot)
+{
+	if (!call_through_slot_returns(&tracer->returns, slot))
+		return (struct prospect){0};
 	return (struct prospect){
-		.is_known = true,
 		.can_return = true,
-		.is_final = callee && map_find(&tracer->program->final_callees, callee),
-		.shares_frame = is_direct && callee_may_share_frame(tracer->object, callee),
-		.comeback = callee_comeback(tracer->object, callee, is_direct),
+		.is_final = map_find(&tracer->program->final_callees, slot),
+		.comeback = callee_comeback(tracer->object, 0, slot),
 	};
 }
 
-static const struct prospect ORDINARY = {.is_known = true, .can_return = true};
+static struct prospect examine_callee(struct tracer *tracer, uint64_t callee)
+{
+	const struct object *object = tracer->object;
+	uint64_t slot = callee_stub_slot(object, callee);
+	bool is_linkers = slot && address_range_has(object->stubs, callee);
+
+	if (!(is_linkers ? call_through_slot_returns(&tracer->returns, slot)
+			 : call_returns(&tracer->returns, callee)))
+		return (struct prospect){0};
+	return (struct prospect){
+		.can_return = true,
+		.is_final = callee && map_find(&tracer->program->final_callees, callee),
+		.shares_frame = !is_linkers && callee_may_share_frame(object, callee),
+		.comeback = callee_comeback(object, callee, slot),
+	};
+}
 
 /* The threads share the answer for an ordinary callee. Each remembers the few others for itself. */
 static struct prospect recall_callee(struct tracer *tracer, uint64_t callee)
@@ -250,8 +268,8 @@ static struct prospect recall_callee(struct tracer *tracer, uint64_t callee)
 		memcpy(&prospect, known, sizeof prospect);
 		return prospect;
 	}
-	prospect = examine_callee(tracer, callee, true);
-	if (memcmp(&prospect, &ORDINARY, sizeof prospect) == 0 && code_at(program->code, callee).size)
+	prospect = examine_callee(tracer, callee);
+	if (is_ordinary(prospect) && code_at(program->code, callee).size)
 		address_set_add(&program->ordinary, callee);
 	else
 		memcpy(map_insert(&tracer->prospects, callee), &prospect, sizeof prospect);
@@ -267,14 +285,14 @@ static struct prospect examine_call(struct tracer *tracer, const struct run *run
 		uint64_t slot = callee_slot(first, call);
 
 		tracer->open.has_computed_branch |= callee_is_computed(first, call);
-		return slot ? examine_callee(tracer, slot, false) : ORDINARY;
+		return slot ? examine_slot(tracer, slot) : ORDINARY;
 	}
 	/* A linker may turn a call of a missing weak function into one of the next instruction. */
 	if (callee == insn_end(call) && tracer->machine->link_register != REG_NONE && callee < run->limit)
 		return ORDINARY;
 	add_lead(tracer, callee, EVIDENCE_CALLED);
 	return tracer->program->takes_shortcuts ? recall_callee(tracer, callee)
-						: examine_callee(tracer, callee, true);
+						: examine_callee(tracer, callee);
 }
 
 static bool calls_foreign_code(const struct object *object, const struct insn *call)
@@ -299,6 +317,7 @@ bool follow_call(struct tracer *tracer, const struct run *run, uint32_t index)
 	struct prospect prospect = examine_call(tracer, run, call);
 	uint64_t handler = fde && fde->lsda ? claimed_landing_pad(&tracer->claims, insn_end(call) - 1) : 0;
 
+	tracer_push(tracer, &tracer->function.calls, index);
 	tracer->function.calls_outlined |= prospect.shares_frame;
 	if (prospect.comeback)
 		tracer_push(tracer, &tracer->function.comebacks,
@@ -365,10 +384,11 @@ bool rows_doubt_a_call(struct tracer *tracer)
 		return true;
 	if (!saves_differ && !tracer->function.paths_disagree && tracer->open.jumps.count == 0)
 		return false;
-	vector_for_each (call, &store->insns) {
-		if (!insn_is_call(call) || store->exits.items[call - store->insns.items] != BLOCK_STAYS)
+	vector_for_each (index, &tracer->function.calls) {
+		if (store->exits.items[*index] != BLOCK_STAYS)
 			continue;
 
+		const struct insn *call = tracer_insn(tracer, *index);
 		uint32_t next = store_find(store, insn_end(call));
 
 		while (next != NO_INSN && !store->reached_by.items[next] &&

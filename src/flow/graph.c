@@ -50,6 +50,8 @@ static void cut_blocks(struct graph *graph, const uint8_t *marks, uint32_t *bloc
 		uint32_t number = graph->block_count++;
 
 		graph->blocks[number] = cut_block(graph->insns, marks, first, number, block_of);
+		graph->writes |= graph->blocks[number].writes;
+		graph->ops |= graph->blocks[number].ops;
 		first += graph->blocks[number].count;
 		if (marks[first - 1] == PRECEDES_TARGET)
 			edges[graph->edge_count++] =
@@ -114,6 +116,18 @@ static void order_blocks(struct graph *graph, struct arena *arena)
 	}
 }
 
+void graph_list_exits(struct graph *graph)
+{
+	uint32_t count = 0;
+
+	/* Each is written, and only those that leave are kept, which takes no branch. */
+	for (uint32_t i = 0; i < graph->block_count; i++) {
+		graph->leaving[count] = i;
+		count += exit_leaves(graph->blocks[i].exit);
+	}
+	graph->leaving_count = count;
+}
+
 void graph_build(struct graph *graph, const struct insn *insns, const enum block_exit *exits,
 		 uint32_t insn_count, const struct link *links, uint32_t link_count, struct arena *arena)
 {
@@ -128,6 +142,8 @@ void graph_build(struct graph *graph, const struct insn *insns, const enum block
 	for (uint32_t i = 0; i < link_count; i++)
 		edges[graph->edge_count++] = (struct edge){block_of[links[i].from], block_of[links[i].to],
 							   links[i].kind, links[i].evidence};
+	graph->leaving = arena_allocate(arena, graph->block_count, sizeof(uint32_t));
+	graph_list_exits(graph);
 	index_edges(graph, edges, arena);
 	order_blocks(graph, arena);
 }

@@ -51,8 +51,12 @@ struct graph {
 	struct block *blocks;
 	struct edge *successors;
 	struct edge *predecessors;
-	uint32_t *order; /* the blocks in reverse post-order */
-	uint32_t *rank;  /* each block's position in `order` */
+	uint32_t *order;   /* the blocks in reverse post-order */
+	uint32_t *rank;    /* each block's position in `order` */
+	uint32_t *leaving; /* the blocks for which exit_leaves() holds, in order */
+	regset writes;     /* of all its blocks */
+	uint32_t ops;      /* likewise */
+	uint32_t leaving_count;
 	uint32_t insn_count;
 	uint32_t block_count;
 	uint32_t edge_count;
@@ -73,10 +77,18 @@ struct link {
 void graph_build(struct graph *graph, const struct insn *insns, const enum block_exit *exits,
 		 uint32_t insn_count, const struct link *links, uint32_t link_count, struct arena *arena);
 
+/* Makes `leaving` right again after the exit of a block has been changed. */
+void graph_list_exits(struct graph *graph);
+
 /* Whether the function gives control back to its caller, itself or through another function. */
 static inline bool exit_leaves(enum block_exit exit)
 {
 	return exit == BLOCK_RETURNS || exit == BLOCK_TAIL_CALLS;
+}
+
+static inline const struct block *graph_leaving_block(const struct graph *graph, uint32_t index)
+{
+	return &graph->blocks[graph->leaving[index]];
 }
 
 static inline const struct insn *block_first(const struct graph *graph, const struct block *block)

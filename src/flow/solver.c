@@ -46,12 +46,11 @@ static void run_block(const struct solution *solution, const struct block *block
 	void *state = solution->scratch;
 
 	copy_state(domain, state, state_of(solution, (uint32_t)(block - graph->blocks)));
+	if (domain->step_block && !visit) {
+		domain->step_block(solution->context, state, block);
+		return;
+	}
 	for (uint32_t i = 0; i < block->count; i++) {
-		if (domain->skip)
-			i = (uint32_t)(domain->skip(solution->context, state, &insns[i],
-						    &insns[block->count - 1]) -
-				       insns);
-
 		const struct insn *insn = &insns[domain->backward ? block->count - 1 - i : i];
 
 		if (visit)

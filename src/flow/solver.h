@@ -31,12 +31,8 @@ struct domain {
 	/* Optional. Adds what taking the edge shows; returns false if it cannot be taken. */
 	bool (*refine)(void *context, void *state, const struct edge *edge);
 
-	/*
-	 * Optional, for speed, in a forward domain. Gives the first instruction from `insn` on that may
-	 * change the state, or `last`. A replay does not show the ones in between.
-	 */
-	const struct insn *(*skip)(void *context, const void *state, const struct insn *insn,
-				   const struct insn *last);
+	/* Optional, for speed: steps across a whole block while solving. `step` is then only for a replay. */
+	void (*step_block)(void *context, void *state, const struct block *block);
 };
 
 struct solution {

@@ -54,13 +54,17 @@ static bool find_copy_in_block(const struct copy_search *search, const struct gr
 			unsigned reg = position ? insn->src2 : insn->src;
 			/* Most stores to the frame save the caller's registers. */
 			bool is_save = !sites && frame_register(frame, reg).base >= FRAME_RETURN_ADDRESS;
-			struct copy copy = {graph, is_save ? NULL : load_in_block(first, insn, reg),
-					    word_slot(frame, (struct word){insn, position})};
+			const struct insn *load = is_save ? NULL : load_in_block(first, insn, reg);
+
+			if (!load)
+				continue;
+
+			struct copy copy = {graph, load, word_slot(frame, (struct word){insn, position})};
 			/* An outlined routine stores its caller's canary. */
 			bool is_callers =
 				copy.slot.address.base == FRAME_CFA && copy.slot.address.offset >= 0;
 
-			if (!copy.load || is_callers || !search->accepts(search, &copy))
+			if (is_callers || !search->accepts(search, &copy))
 				continue;
 			*search->found = copy.slot;
 			search->found->store = site;

@@ -56,49 +56,53 @@ static bool is_harmless_call(const struct tracker *tracker, const struct frame *
 {
 	const struct machine *machine = tracker->machine;
 
-	return !(frame->known & ~machine->callee_saved) &&
-	       frame->registers[machine->stack_pointer].offset <= frame->lowest_slot;
+	return !(frame->known & ~machine->callee_saved) &
+	       (frame->registers[machine->stack_pointer].offset <= frame->lowest_slot);
 }
 
-/* Gives the frame to the instructions that leave it alone. */
-static const struct insn *skip(void *context, const void *state, const struct insn *insn,
-			       const struct insn *last)
+/* Gives the frame after the instruction. */
+static const struct frame *step(struct tracker *tracker, const struct frame *frame, const struct insn *insn)
 {
-	const struct tracker *tracker = context;
-	const struct frame *frame = *(const struct frame *const *)state;
-	const struct frame_analysis *analysis = tracker->analysis;
-	const struct frame **before = &analysis->before[insn - analysis->graph->insns];
-	regset known = frame->known;
-	/* A call that writes a link register needs no test of its own. */
-	regset link = regset_of(tracker->machine->link_register);
-	bool calls_matter = !is_harmless_call(tracker, frame);
-	regset watched_writes = known | (calls_matter ? link : 0);
-
-	if (tracker->thorough || !tracker->function->program->takes_shortcuts)
-		return insn;
-	*before = frame;
-	for (; insn != last; insn++) {
-		*before++ = frame;
-		if (!((insn->reads & known) | (insn->writes & watched_writes)) &&
-		    (link || !insn_is_call(insn)))
-			continue;
-		if (insn_is_call(insn) ? calls_matter : !only_uses_local(analysis, frame, insn))
-			break;
-	}
-	return insn;
+	if (insn->memory.kind & ACCESS_READ)
+		tracker->analysis->reads_below_stack |=
+			frame_depth_below_stack(tracker->machine, frame, insn) > 0;
+	tracker_begin(tracker, frame);
+	if (!tracker->skips_steps)
+		tracker_step(tracker, insn);
+	else if (!insn_is_call(insn) && !(insn->reads & frame->known))
+		tracker_forget_registers(tracker, insn->writes);
+	else if (insn_is_call(insn) ? !is_harmless_call(tracker, frame)
+				    : !only_uses_local(tracker->analysis, frame, insn))
+		tracker_step(tracker, insn);
+	return tracker->frame;
 }
 
-static void step(void *context, void *state, const struct insn *insn)
+/* The registers that an instruction must use to matter. A call that writes a link register counts by that. */
+static regset watched_registers(const struct tracker *tracker, const struct frame *frame)
+{
+	bool watches_calls = tracker->skips_steps & !is_harmless_call(tracker, frame);
+
+	return frame->known | (watches_calls ? regset_of(tracker->machine->link_register) : 0);
+}
+
+static void step_block(void *context, void *state, const struct block *block)
 {
 	struct tracker *tracker = context;
-	const struct frame **frame = state;
+	const struct frame *frame = *(const struct frame **)state;
+	const struct frame **before = &tracker->analysis->before[block->first];
+	const struct insn *insn = block_first(tracker->analysis->graph, block);
+	bool sees_all_calls = tracker->machine->link_register == REG_NONE || !tracker->skips_steps;
+	regset watched = watched_registers(tracker, frame);
 
-	tracker->analysis->before[insn - tracker->analysis->graph->insns] = *frame;
-	if (!insn_is_call(insn) && !tracker->thorough && !((insn->reads | insn->writes) & (*frame)->known))
-		return;
-	tracker_begin(tracker, *frame);
-	tracker_step(tracker, insn);
-	*frame = tracker->frame;
+	for (const struct insn *end = insn + block->count; insn != end; insn++) {
+		*before++ = frame;
+		if (!((insn->reads | insn->writes) & watched) && !tracker->thorough &&
+		    !(sees_all_calls && insn_is_call(insn)))
+			continue;
+		frame = step(tracker, frame, insn);
+		watched = watched_registers(tracker, frame);
+	}
+	*(const struct frame **)state = frame;
 }
 
 static struct frame_value join_values(struct frame_value left, struct frame_value right)
@@ -225,17 +229,15 @@ static bool refine(void *context, void *state, const struct edge *edge)
 static const struct domain plain_domain = {
 	.state_size = sizeof(struct frame *),
 	.start = start,
-	.step = step,
 	.join = join,
-	.skip = skip,
+	.step_block = step_block,
 };
 
 static const struct domain refining_domain = {
 	.state_size = sizeof(struct frame *),
 	.start = start,
-	.step = step,
 	.join = join,
-	.skip = skip,
+	.step_block = step_block,
 	.refine = refine,
 };
 
@@ -243,8 +245,10 @@ static bool attempt(struct tracker *tracker, const struct domain *domain)
 {
 	struct solution solution;
 
+	tracker->skips_steps = !tracker->thorough && tracker->function->program->takes_shortcuts;
 	tracker->analysis->is_fixed = true;
 	tracker->analysis->lowest_offset = tracker->entry->registers[tracker->machine->stack_pointer].offset;
+	tracker->analysis->sp_bits = (uint32_t)tracker->analysis->lowest_offset;
 	return solve(&solution, tracker->analysis->graph, domain, tracker, tracker->arena) &&
 	       tracker->bytes_left >= 0;
 }

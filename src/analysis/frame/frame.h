@@ -33,10 +33,15 @@ enum {
 
 /* base + offset + scaled * (vector length in bytes / 16). Fields that do not apply are zero. */
 struct frame_value {
-	int32_t offset;
-	int16_t scaled;
-	uint8_t base;
-	uint8_t signing; /* of FRAME_RETURN_ADDRESS */
+	union {
+		struct {
+			int32_t offset;
+			int16_t scaled;
+			uint8_t base;
+			uint8_t signing; /* of FRAME_RETURN_ADDRESS */
+		};
+		uint64_t bits; /* all of those, which lets the compiler keep them in one register */
+	};
 };
 
 /* Eight bytes of the stack; of a vector register, its low eight. */
@@ -68,6 +73,10 @@ struct frame_analysis {
 	regset kept; /* callee-saved registers whose entry value goes to the stack, or may be swapped back */
 	bool is_fixed;         /* sp is surely always FRAME_CFA plus a plain offset */
 	int32_t lowest_offset; /* if so, no sp and no access at a known address lies below this */
+
+	/* These may count frames that a later round has replaced. */
+	uint32_t sp_bits;       /* those that are set in any offset of sp */
+	bool reads_below_stack; /* frame_depth_below_stack() is positive for some read */
 };
 
 /* The frame just after a call. */
@@ -102,7 +111,7 @@ static inline struct frame_value frame_register(const struct frame *frame, unsig
 
 static inline bool frame_value_equal(struct frame_value left, struct frame_value right)
 {
-	return memcmp(&left, &right, sizeof(left)) == 0;
+	return left.bits == right.bits;
 }
 
 static inline bool frame_value_is_stack(struct frame_value value)
@@ -144,6 +153,11 @@ static inline struct frame_value frame_value_add(struct frame_value value, int64
 
 /* The address that an instruction accesses, given the frame before it. */
 struct frame_value frame_address(const struct frame *frame, const struct insn *insn);
+
+/* How far below the red zone the instruction's memory starts; not positive if it does not, or if it is
+ * pushed. */
+int64_t frame_depth_below_stack(const struct machine *machine, const struct frame *frame,
+				const struct insn *insn);
 
 /*
  * Some runtimes call a routine to probe a large frame, with the size in a register that they then

@@ -42,6 +42,21 @@ struct frame_value frame_address(const struct frame *frame, const struct insn *i
 	return frame_value_add(base, memory->offset, 0);
 }
 
+int64_t frame_depth_below_stack(const struct machine *machine, const struct frame *frame,
+				const struct insn *insn)
+{
+	if (insn->memory.base == machine->stack_pointer && insn->memory.offset >= 0)
+		return 0;
+
+	struct frame_value sp = frame->registers[machine->stack_pointer];
+	struct frame_value address = frame_address(frame, insn);
+
+	if (!frame_value_is_place(sp) || address.base != sp.base || address.scaled != sp.scaled ||
+	    insn->memory.writeback == machine->stack_pointer)
+		return 0;
+	return (int64_t)sp.offset - address.offset - machine->red_zone;
+}
+
 /* Drops the slots that overlap the bytes from `start` to `end`, counted like `place`. */
 static void drop_slots(struct tracker *tracker, struct frame_value place, int64_t start, int64_t end)
 {

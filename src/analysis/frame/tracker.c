@@ -14,7 +14,9 @@ static struct frame *copy_frame(struct tracker *tracker)
 		tracker->spare_frame_count = FRAMES_PER_BATCH;
 	}
 	tracker->spare_frame_count--;
-	*tracker->spare_frames = *tracker->frame;
+	/* In two parts, each small enough for the compiler to copy it without a call. */
+	memcpy(tracker->spare_frames, tracker->frame, offsetof(struct frame, registers));
+	memcpy(tracker->spare_frames->registers, tracker->frame->registers, sizeof tracker->frame->registers);
 	return tracker->spare_frames++;
 }
 
@@ -34,6 +36,7 @@ static struct frame *draft(struct tracker *tracker)
 
 static void note_stack_pointer(struct frame_analysis *analysis, struct frame_value value)
 {
+	analysis->sp_bits |= (uint32_t)value.offset;
 	if (value.base == FRAME_CFA && value.scaled == 0)
 		analysis->lowest_offset = MIN(analysis->lowest_offset, value.offset);
 	else

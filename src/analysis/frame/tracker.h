@@ -23,6 +23,7 @@ struct tracker {
 	 * out until a first attempt finds that sp does not stay fixed.
 	 */
 	bool thorough;
+	bool skips_steps; /* a shortcut: it passes over what plainly leaves the frame alone */
 	bool forgets_popped;
 
 	struct frame_value shadowed; /* what the function puts on the shadow call stack */

@@ -1,6 +1,11 @@
 /* Functions keep the calling convention. */
 #include "checks/abi/abi.h"
 
+static bool passes_at_a_glance(struct function_audit *audit)
+{
+	return !audit->function->is_go && audit_keeps_entry_frame(audit);
+}
+
 static struct outcome check_function(struct function_audit *audit)
 {
 	if (audit->function->is_go)
@@ -29,6 +34,7 @@ const struct check check_abi = {
 	.rules = (const struct rule *const[]){&rule_abi_clobbered_register, &rule_abi_below_stack,
 					      &rule_abi_misaligned_call, NULL},
 	.uses_references = true,
+	.passes_at_a_glance = passes_at_a_glance,
 	.check_function = check_function,
 	.check_file = check_file,
 };

@@ -59,10 +59,10 @@ void abi_check_registers(struct function_audit *audit, const struct frame_analys
 	struct entry_uses uses = {0};
 	bool knows_uses = false;
 
-	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
-		const struct insn *exit = block_last(graph, block);
-		const struct frame *frame = exit_leaves(block->exit) ? frame_before(frames, exit) : NULL;
-		regset changed = frame ? preserved & ~frame->intact : 0;
+	for (uint32_t i = 0; i < graph->leaving_count; i++) {
+		const struct insn *exit = block_last(graph, graph_leaving_block(graph, i));
+		const struct frame *frame = frame_before(frames, exit);
+		regset changed = preserved & ~frame->intact;
 
 		if (!changed)
 			continue;

@@ -10,17 +10,10 @@ static bool discards_value(const struct insn *insn)
 	       (insn->op == OP_AND && insn->dst == REG_NONE);
 }
 
-/* How far below the red zone the instruction's memory starts; not positive if it does not. */
 static int64_t depth_below_stack(const struct machine *machine, const struct frame *frame,
 				 const struct insn *insn)
 {
-	struct frame_value sp = frame->registers[machine->stack_pointer];
-	struct frame_value address = frame_address(frame, insn);
-
-	if (!frame_value_is_place(sp) || address.base != sp.base || address.scaled != sp.scaled ||
-	    insn->memory.writeback == machine->stack_pointer || discards_value(insn))
-		return 0;
-	return (int64_t)sp.offset - address.offset - machine->red_zone;
+	return discards_value(insn) ? 0 : frame_depth_below_stack(machine, frame, insn);
 }
 
 static bool stores_below_stack(const struct machine *machine, const struct frame_analysis *frames)
@@ -34,15 +27,6 @@ static bool stores_below_stack(const struct machine *machine, const struct frame
 	return false;
 }
 
-/* Most reads of the stack count up from sp. The tests are joined so that they cost one predictable branch. */
-static bool may_read_below_stack(const struct machine *machine, const struct frame *frame,
-				 const struct memory_access *memory)
-{
-	bool counts_up = (memory->base == machine->stack_pointer) & (memory->offset >= 0);
-
-	return ((memory->kind & ACCESS_READ) != 0) & regset_has(frame->known, memory->base) & !counts_up;
-}
-
 static void check_reads(struct function_audit *audit, const struct frame_analysis *frames)
 {
 	const struct machine *machine = audit->machine;
@@ -53,7 +37,7 @@ static void check_reads(struct function_audit *audit, const struct frame_analysi
 	for (const struct insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++) {
 		unsigned base = insn->memory.base;
 
-		if (!may_read_below_stack(machine, frame_before(frames, insn), &insn->memory))
+		if (!(insn->memory.kind & ACCESS_READ))
 			continue;
 
 		int64_t depth = depth_below_stack(machine, frame_before(frames, insn), insn);
@@ -108,16 +92,20 @@ static void check_call(struct function_audit *audit, const struct frame *frame, 
 		audit_remember(audit, MEMO_MISALIGNED, excess, call->address);
 }
 
+static void check_calls(struct function_audit *audit, const struct frame_analysis *frames)
+{
+	vector_for_each (call, &audit->function->calls)
+		check_call(audit, frames->before[*call], &audit->function->insns[*call]);
+}
+
 void abi_check_stack(struct function_audit *audit, const struct frame_analysis *frames)
 {
-	const struct graph *graph = audit->graph;
+	bool checks_all = !audit->function->program->takes_shortcuts;
 
-	check_reads(audit, frames);
-	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++)
-		for (const struct insn *insn = block_first(graph, block);
-		     block->has_call && insn <= block_last(graph, block); insn++)
-			if (insn_is_call(insn))
-				check_call(audit, frame_before(frames, insn), insn);
+	if (checks_all || frames->reads_below_stack)
+		check_reads(audit, frames);
+	if (checks_all || frames->sp_bits & (audit->machine->stack_alignment - 1U))
+		check_calls(audit, frames);
 }
 
 void abi_settle_calls(struct audit *audit)

@@ -126,23 +126,30 @@ static void step(void *opaque_context, void *opaque_state, const struct insn *in
 	stack_position_step(machine, &state->stack, insn);
 }
 
-static const struct insn *skip(void *opaque_context, const void *opaque_state, const struct insn *insn,
-			       const struct insn *last)
+/* Once the return address is put away, most instructions change nothing, and calls neither. */
+static bool may_matter(const struct return_context *context, const struct return_state *state,
+		       const struct insn *insn)
 {
-	const struct return_context *context = opaque_context;
 	const struct machine *machine = context->audit->machine;
-	const struct return_state *state = opaque_state;
 	regset link = regset_of(machine->link_register);
 	regset reads = state->safe | (state->in_link_register ? link : 0);
 	regset writes = reads | regset_of(machine->stack_pointer) | regset_of(machine->frame_pointer);
 	uint32_t ops = OP_BIT(OP_AUTHENTICATE) | (context->follows_addresses ? OP_BIT(OP_ADDRESS) : 0);
 
-	/* Once the return address is put away, a call changes nothing. */
-	for (; insn < last && context->audit->function->program->takes_shortcuts; insn++)
-		if ((insn->reads & reads) || (insn->writes & writes) || (OP_BIT(insn->op) & ops) ||
-		    ((insn->writes & link) && (reads || insn->flow == FLOW_NEXT)))
-			break;
-	return insn;
+	return (insn->reads & reads) || (insn->writes & writes) || (OP_BIT(insn->op) & ops) ||
+	       ((insn->writes & link) && (reads || insn->flow == FLOW_NEXT));
+}
+
+static void step_block(void *opaque_context, void *state, const struct block *block)
+{
+	struct return_context *context = opaque_context;
+	const struct graph *graph = context->audit->graph;
+	const struct insn *last = block_last(graph, block);
+	bool takes_shortcuts = context->audit->function->program->takes_shortcuts;
+
+	for (const struct insn *insn = block_first(graph, block); insn <= last; insn++)
+		if (insn == last || !takes_shortcuts || may_matter(context, state, insn))
+			step(context, state, insn);
 }
 
 static int32_t join_position(int32_t left, int32_t right)
@@ -176,5 +183,5 @@ const struct domain return_domain = {
 	.start = start,
 	.step = step,
 	.join = join,
-	.skip = skip,
+	.step_block = step_block,
 };

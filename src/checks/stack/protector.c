@@ -334,18 +334,10 @@ static void check_layout(struct function_audit *audit, const struct frame_analys
 	}
 }
 
-static bool can_leave(const struct graph *graph)
-{
-	for (uint32_t i = 0; i < graph->block_count; i++)
-		if (exit_leaves(graph->blocks[i].exit))
-			return true;
-	return false;
-}
-
 /* A canary guards the return address, so a function that never returns has no use for one. */
 static void check_need(struct function_audit *audit, const struct frame_analysis *frames)
 {
-	const struct insn *escape = can_leave(audit->graph) ? escapes_find(frames) : NULL;
+	const struct insn *escape = audit->graph->leaving_count ? escapes_find(frames) : NULL;
 
 	if (!escape)
 		return;

@@ -3,6 +3,7 @@
 #include "checks/unwind/clone.h"
 #include "checks/unwind/describe.h"
 #include "checks/unwind/entry.h"
+#include "checks/unwind/judge.h"
 #include "checks/unwind/rules.h"
 #include "checks/unwind/walk.h"
 #include "discover/thunks.h"
@@ -43,7 +44,7 @@ static bool is_unfinished_stub(const struct function_audit *audit)
 }
 
 /* Code that builds no frame needs no table. */
-static bool passes_at_a_glance(struct function_audit *audit)
+static bool needs_no_table(struct function_audit *audit)
 {
 	const struct function *function = audit->function;
 
@@ -51,6 +52,33 @@ static bool passes_at_a_glance(struct function_audit *audit)
 	       !address_range_has(audit->object->stubs, function->address) && audit_is_frameless(audit) &&
 	       function->runs.items[0].end <= object_extent(audit->object, function->address).limit &&
 	       (audit->machine->link_register == REG_NONE || signing_form_of(function) == SIGNING_NOT_NEEDED);
+}
+
+/* Code that never changes the frame of its entry needs only the one row for that. */
+static bool has_one_right_row(struct function_audit *audit)
+{
+	const struct function *function = audit->function;
+
+	if (!function->fde || !function->start || function->is_go || function->runs.count != 1 ||
+	    !audit_keeps_entry_frame(audit) || unwind_claims_frame(function))
+		return false;
+
+	CLEANUP(row_finder_deinit) struct row_finder finder;
+	const struct unwind_subject subject = {
+		.machine = audit->machine,
+		.takes_shortcuts = true,
+		.preserved = audit->machine->callee_saved & ~regset_of(audit->machine->stack_pointer),
+	};
+
+	row_finder_init(&finder, audit);
+	return row_finder_seek(&finder, function->address) &&
+	       finder.rows.row.end >= function->runs.items[0].end &&
+	       unwind_is_plain(&subject, &finder.rows, frame_at_call(audit->machine, audit->scratch));
+}
+
+static bool passes_at_a_glance(struct function_audit *audit)
+{
+	return needs_no_table(audit) || has_one_right_row(audit);
 }
 
 static struct outcome check_function(struct function_audit *audit)

@@ -61,6 +61,8 @@ void unwind_check_clones(struct function_audit *audit, struct row_finder *finder
 {
 	const struct graph *graph = audit->graph;
 
+	if (!(graph->ops & OP_BIT(OP_SYSTEM_CALL)))
+		return;
 	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++)
 		if ((block->ops & OP_BIT(OP_SYSTEM_CALL)) && makes_clone(audit, block))
 			check_children(audit, finder, block, 1);

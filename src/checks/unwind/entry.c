@@ -16,12 +16,13 @@ static bool has_exit(const struct function_audit *audit, const struct frame_anal
 	const struct graph *graph = audit->graph;
 	const struct machine *machine = audit->machine;
 
-	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
+	for (uint32_t i = 0; i < graph->leaving_count; i++) {
+		const struct block *block = graph_leaving_block(graph, i);
 		struct frame_value sp =
 			frame_before(frames, block_last(graph, block))->registers[machine->stack_pointer];
 
-		if ((must_return ? block->exit == BLOCK_RETURNS : exit_leaves(block->exit)) &&
-		    sp.base == FRAME_CFA && sp.offset == rise - machine->call_push_size)
+		if ((!must_return || block->exit == BLOCK_RETURNS) && sp.base == FRAME_CFA &&
+		    sp.offset == rise - machine->call_push_size)
 			return true;
 	}
 	return false;
@@ -110,16 +111,16 @@ static unsigned handed_return_register(const struct function_audit *audit)
 {
 	const struct graph *graph = audit->graph;
 	regset returned_through = 0;
-	regset written = 0;
 
-	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
-		written |= block->writes;
+	for (uint32_t i = 0; i < graph->leaving_count; i++) {
+		const struct block *block = graph_leaving_block(graph, i);
+
 		if (block->exit == BLOCK_RETURNS)
 			returned_through |= regset_of(block_last(graph, block)->target_reg);
 	}
-	if (__builtin_popcountll(returned_through) != 1 ||
-	    returned_through &
-		    (written | audit->machine->callee_saved | regset_of(audit->machine->link_register)) ||
+	if (!returned_through || (returned_through & (returned_through - 1)) ||
+	    returned_through & (graph->writes | audit->machine->callee_saved |
+				regset_of(audit->machine->link_register)) ||
 	    function_has_evidence(audit->function, EVIDENCE_EXPORTED))
 		return REG_NONE;
 	return __builtin_ctzll(returned_through);

@@ -6,26 +6,17 @@ enum {
 	/* Functions may share an FDE, and each runs it again. Real ones stay far below this. */
 	BASE_BUDGET = 1 << 16,
 	BUDGET_PER_INSN = 64,
-	FEW_BLOCKS = 64,
 };
 
 const struct placed_block *unwind_place_blocks(const struct function_audit *audit)
 {
 	const struct graph *graph = audit->graph;
 	struct placed_block *placed = arena_allocate(audit->scratch, graph->block_count, sizeof *placed);
-	bool inserts = graph->block_count <= FEW_BLOCKS; /* sorted_sort() costs more to start */
 
-	for (uint32_t i = 0; i < graph->block_count; i++) {
-		struct placed_block next = {block_first(graph, &graph->blocks[i])->address,
-					    &graph->blocks[i]};
-		uint32_t place = i;
-
-		for (; inserts && place && placed[place - 1].address > next.address; place--)
-			placed[place] = placed[place - 1];
-		placed[place] = next;
-	}
-	if (!inserts)
-		sorted_sort(placed, graph->block_count, sizeof *placed);
+	for (uint32_t i = 0; i < graph->block_count; i++)
+		placed[i] = (struct placed_block){block_first(graph, &graph->blocks[i])->address,
+						  &graph->blocks[i]};
+	sorted_sort_few(placed, graph->block_count, sizeof *placed);
 	return placed;
 }
 
@@ -33,7 +24,7 @@ void row_finder_init(struct row_finder *finder, const struct function_audit *aud
 {
 	finder->table = &audit->object->unwind;
 	finder->likely = audit->function->fde;
-	finder->budget = BASE_BUDGET + (int64_t)audit->graph->insn_count * BUDGET_PER_INSN;
+	finder->budget = BASE_BUDGET + (int64_t)audit->function->insn_count * BUDGET_PER_INSN;
 	finder->undescribed = (struct address_range){0};
 	cfi_rows_init(&finder->rows);
 }

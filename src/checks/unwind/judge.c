@@ -199,8 +199,10 @@ static bool keeps_cfa_in_slot(const struct frame *frame)
 	return false;
 }
 
-static struct verdict judge_closely(const struct unwind_subject *subject, const struct cfi_rows *rows,
-				    const struct frame *frame, uint64_t pc, regset suspects)
+__attribute__((noinline)) static struct verdict judge_closely(const struct unwind_subject *subject,
+							      const struct cfi_rows *rows,
+							      const struct frame *frame, uint64_t pc,
+							      regset suspects)
 {
 	const struct machine *machine = subject->machine;
 	struct evaluation evaluation = {machine, subject->target, frame, .pc = pc};
@@ -273,8 +275,8 @@ static struct plain_saves find_plain_saves(const struct machine *machine, const 
 	const struct cfi_row *row = &rows->row;
 	unsigned return_column = rows->cie->return_address_register;
 	regset ruled = row->has_rule[0] & REGSET_GENERAL;
-	struct plain_saves saves = {frame->intact & ~ruled & (row->has_rule[1] ? REGSET_GENERAL : ~(regset)0),
-				    {0}};
+	struct plain_saves saves = {.registers = frame->intact & ~ruled &
+						 (row->has_rule[1] ? REGSET_GENERAL : ~(regset)0)};
 
 	if (return_column == machine->link_register && !regset_has(ruled, return_column))
 		saves.return_address = frame_register(frame, return_column);
@@ -294,19 +296,29 @@ static struct plain_saves find_plain_saves(const struct machine *machine, const 
 	return saves;
 }
 
+bool unwind_is_plain(const struct unwind_subject *subject, const struct cfi_rows *rows,
+		     const struct frame *frame)
+{
+	if (!subject->takes_shortcuts)
+		return false;
+
+	struct plain_saves saves = find_plain_saves(subject->machine, rows, frame);
+
+	return !(subject->preserved & ~saves.registers) &&
+	       saves.return_address.base == FRAME_RETURN_ADDRESS &&
+	       has_signing(&rows->row, saves.return_address) && has_plain_cfa(&rows->row, frame);
+}
+
 struct verdict unwind_judge(const struct unwind_subject *subject, const struct cfi_rows *rows,
 			    const struct frame *frame, uint64_t pc)
 {
-	if (!subject->takes_shortcuts)
-		return judge_closely(subject, rows, frame, pc, subject->preserved);
-
-	struct plain_saves saves = find_plain_saves(subject->machine, rows, frame);
-	regset suspects = subject->preserved & ~saves.registers;
-
-	if (!suspects && saves.return_address.base == FRAME_RETURN_ADDRESS &&
-	    has_signing(&rows->row, saves.return_address) && has_plain_cfa(&rows->row, frame))
+	if (unwind_is_plain(subject, rows, frame))
 		return (struct verdict){.is_plain = true};
-	return judge_closely(subject, rows, frame, pc, suspects);
+
+	regset cleared =
+		subject->takes_shortcuts ? find_plain_saves(subject->machine, rows, frame).registers : 0;
+
+	return judge_closely(subject, rows, frame, pc, subject->preserved & ~cleared);
 }
 
 /* In a function's body, frames mostly differ in registers that are already saved. */
@@ -339,6 +351,14 @@ bool unwind_block_ends_thread(const struct machine *machine, const struct graph 
 	       (last->op == OP_SYSTEM_CALL && system_call_is_final(machine, block_first(graph, block), last));
 }
 
+static bool ends_thread(const struct machine *machine, const struct graph *graph)
+{
+	for (uint32_t i = 0; (graph->ops & OP_BIT(OP_SYSTEM_CALL)) && i < graph->block_count; i++)
+		if (unwind_block_ends_thread(machine, graph, &graph->blocks[i]))
+			return true;
+	return false;
+}
+
 static bool is_private_and_straight(const struct frame_analysis *frames)
 {
 	const struct function *function = frames->function;
@@ -357,13 +377,11 @@ struct unwind_subject unwind_subject_of(const struct frame_analysis *frames)
 	const struct graph *graph = frames->graph;
 	regset preserved = machine->callee_saved & ~regset_of(machine->stack_pointer);
 	const struct insn *unsaving_exit = NULL;
-	bool may_lack_caller = frames->function->address == program->object->entry_point;
+	bool may_lack_caller =
+		frames->function->address == program->object->entry_point || ends_thread(machine, graph);
 
-	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
-		may_lack_caller |= unwind_block_ends_thread(machine, graph, block);
-		if (!exit_leaves(block->exit))
-			continue;
-
+	for (uint32_t i = 0; i < graph->leaving_count; i++) {
+		const struct block *block = graph_leaving_block(graph, i);
 		const struct frame *frame = frame_before(frames, block_last(graph, block));
 		regset changed = preserved & ~frame->intact;
 

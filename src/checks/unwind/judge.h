@@ -53,6 +53,10 @@ struct unwind_subject unwind_subject_of(const struct frame_analysis *frames);
 struct verdict unwind_judge(const struct unwind_subject *subject, const struct cfi_rows *rows,
 			    const struct frame *frame, uint64_t pc);
 
+/* Whether unwind_judge() would give a plain verdict. */
+bool unwind_is_plain(const struct unwind_subject *subject, const struct cfi_rows *rows,
+		     const struct frame *frame);
+
 /* Whether a plain verdict on `judged` holds for `frame` too, under the same row. False says nothing. */
 bool unwind_stays_plain(const struct cfi_rows *rows, const struct frame *judged, const struct frame *frame);
 

@@ -148,7 +148,8 @@ void walk_track_ranges(struct walk *walk, const struct insn *insn)
 	if (!faults && !walk_has_open_range(walk))
 		return;
 	if (!walk->disputed)
-		walk->disputed = unwind_find_disputes(walk->audit, walk->frames, walk->placed);
+		walk->disputed =
+			unwind_find_disputes(walk->audit, walk->frames, unwind_place_blocks(walk->audit));
 	if (walk->style.fde != walk->rows->fde)
 		walk->style = unwind_style_of(walk->audit->machine, walk->finder->table, walk->rows->fde);
 

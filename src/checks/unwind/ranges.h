@@ -18,7 +18,6 @@ struct walk {
 	struct function_audit *audit;
 	const struct frame_analysis *frames;
 	struct unwind_subject subject;
-	const struct placed_block *placed;
 	struct row_finder *finder;
 	const struct cfi_rows *rows; /* the finder's */
 

@@ -124,7 +124,10 @@ static void judge(struct walk *walk, const struct insn *insn, const struct frame
 	const struct cfi_rows *rows = walk->rows;
 	bool was_overwritten = walk->judged && walk->verdict.cfa_is_unknown && walk->verdict.faults;
 
-	walk->verdict = unwind_judge(&walk->subject, rows, frame, insn->address);
+	if (unwind_is_plain(&walk->subject, rows, frame))
+		walk->verdict = (struct verdict){.is_plain = true};
+	else
+		walk->verdict = unwind_judge(&walk->subject, rows, frame, insn->address);
 	walk->judged = frame;
 	if (walk->verdict.cfa_is_unknown && (was_overwritten || cfa_register_is_overwritten(walk, insn))) {
 		walk->verdict.faults |= 1 << FAULT_CFA;
@@ -172,8 +175,6 @@ static bool check_insn(struct walk *walk, const struct insn *insn)
 
 	if (!row_finder_is_at(walk->finder, insn->address) && !move_to_row(walk, insn))
 		return handle_lack_of_row(walk, insn);
-	if (walk->judged && walk->verdict.is_plain && unwind_stays_plain(walk->rows, walk->judged, frame))
-		walk->judged = frame;
 	if (frame != walk->judged || walk->verdict.reads_pc || !walk->subject.takes_shortcuts)
 		judge(walk, insn, frame);
 	if (walk->verdict.doubt)
@@ -188,41 +189,47 @@ static bool check_insn(struct walk *walk, const struct insn *insn)
 }
 
 /* The first instruction that may not share a clean verdict with the one before it, or `end`. */
-static const struct insn *skip_unchanged(const struct walk *walk, const struct insn *insn,
-					 const struct insn *end)
+static const struct insn *skip_unchanged(struct walk *walk, const struct insn *insn, const struct insn *end)
 {
 	const struct frame *const *frame = &walk->frames->before[insn - walk->frames->graph->insns];
+	const struct frame *judged = walk->judged;
+	uint64_t row_end = walk->rows->row.end;
 
 	/* Steps on another stack are checked one by one. */
-	if (!walk->judged || !walk->frames->is_fixed || !walk->verdict.is_plain || walk_has_open_range(walk))
+	if (!judged || !walk->frames->is_fixed || !walk->verdict.is_plain || walk_has_open_range(walk))
 		return insn;
-	while (insn != end && *frame++ == walk->judged && insn->address < walk->rows->row.end &&
-	       insn->op != OP_SIGN)
-		insn++;
+	for (; insn != end && insn->address < row_end && insn->op != OP_SIGN; insn++, frame++) {
+		if (*frame != judged && !unwind_stays_plain(walk->rows, judged, *frame))
+			break;
+		judged = *frame;
+	}
+	walk->judged = judged;
 	return insn;
 }
 
+/* Instructions that follow one another both in memory and in the graph's array. */
 struct insn_span {
+	uint64_t address;
 	const struct insn *first;
 	const struct insn *end;
 };
 
-/* Joins the blocks that follow one another among the instructions too. Gives the number of spans. */
-static size_t join_blocks(const struct walk *walk, struct insn_span *spans)
+/* Fills in the spans by address, and gives their number. */
+static size_t join_blocks(const struct graph *graph, struct insn_span *spans)
 {
-	const struct graph *graph = walk->audit->graph;
-	const struct insn *last_end = NULL;
+	uint64_t last_end = ~graph->insns->address;
 	size_t count = 0;
 
-	for (uint32_t i = 0; i < graph->block_count; i++) {
-		const struct insn *first = block_first(graph, walk->placed[i].block);
+	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
+		const struct insn *first = block_first(graph, block);
 
 		/* This is written for every block, and counts for those that start a span. */
-		spans[count].first = first;
-		count += first != last_end;
-		last_end = first + walk->placed[i].block->count;
-		spans[count - 1].end = last_end;
+		spans[count] = (struct insn_span){first->address, first, NULL};
+		count += first->address != last_end;
+		spans[count - 1].end = first + block->count;
+		last_end = insn_end(block_last(graph, block));
 	}
+	sorted_sort_few(spans, count, sizeof *spans);
 	return count;
 }
 
@@ -230,7 +237,7 @@ static void walk_blocks(struct walk *walk)
 {
 	struct function_audit *audit = walk->audit;
 	struct insn_span *spans = arena_allocate(audit->scratch, audit->graph->block_count, sizeof *spans);
-	size_t span_count = join_blocks(walk, spans);
+	size_t span_count = join_blocks(audit->graph, spans);
 
 	for (const struct insn_span *span = spans; span < spans + span_count; span++)
 		for (const struct insn *insn = span->first; insn != span->end;
@@ -246,7 +253,6 @@ struct outcome unwind_walk(struct function_audit *audit, const struct frame_anal
 		.audit = audit,
 		.frames = frames,
 		.subject = unwind_subject_of(frames),
-		.placed = unwind_place_blocks(audit),
 		.finder = finder,
 		.rows = &finder->rows,
 	};

@@ -141,6 +141,9 @@ static inline uint64_t cursor_leb128(struct cursor *cursor, bool is_signed)
 
 static inline uint64_t cursor_uleb128(struct cursor *cursor)
 {
+	/* Most are one byte. A cursor that has failed has none left. */
+	if (cursor->offset < cursor->size && cursor->data[cursor->offset] < 0x80)
+		return cursor->data[cursor->offset++];
 	return cursor_leb128(cursor, false);
 }
 

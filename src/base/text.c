@@ -91,13 +91,24 @@ void text_write(FILE *stream, const char *text)
 	text_write_span(stream, text_span(text));
 }
 
+/* Unlike a table, this lets compilers make many digits at a time. */
+static char hex_digit(uint8_t value)
+{
+	return (char)(value + (value < 10 ? '0' : 'a' - 10));
+}
+
+void text_put_hex(char *restrict hex, struct span bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++) {
+		hex[2 * i] = hex_digit(bytes.data[i] >> 4);
+		hex[2 * i + 1] = hex_digit(bytes.data[i] & 0xf);
+	}
+}
+
 char *text_hex(struct span bytes)
 {
 	char *hex = memory_zeroed(bytes.size + 1, 2);
 
-	for (size_t i = 0; i < bytes.size; i++) {
-		hex[2 * i] = HEX_DIGITS[bytes.data[i] >> 4];
-		hex[2 * i + 1] = HEX_DIGITS[bytes.data[i] & 0xf];
-	}
+	text_put_hex(hex, bytes);
 	return hex;
 }

@@ -18,6 +18,8 @@ char *text_escape(const char *text);
 #define HEX_DIGITS "0123456789abcdef"
 /* Two lower-case digits a byte. Free it. */
 char *text_hex(struct span bytes);
+/* The same into twice as many bytes, with no terminator. */
+void text_put_hex(char *restrict hex, struct span bytes);
 
 static inline struct span text_span(const char *text)
 {

@@ -4,6 +4,11 @@
 
 #include <nettle/version.h>
 
+enum {
+	/* Giving pages back interrupts every other thread, which is worth it only for a large file. */
+	HASHING_STEP = 8 * MAPPING_STEP
+};
+
 void hasher_init(struct hasher *hasher)
 {
 	sha256_init(&hasher->state);
@@ -19,11 +24,12 @@ void hasher_add(struct hasher *hasher, const void *bytes, size_t size)
 void hasher_add_mapped(struct hasher *hasher, struct span bytes)
 {
 	hasher_add(hasher, &bytes.size, sizeof bytes.size);
-	for (size_t offset = 0; offset < bytes.size; offset += MAPPING_STEP) {
-		struct span part = span_slice(bytes, offset, MIN(MAPPING_STEP, bytes.size - offset));
+	for (size_t offset = 0; offset < bytes.size; offset += HASHING_STEP) {
+		struct span part = span_slice(bytes, offset, MIN(HASHING_STEP, bytes.size - offset));
 
 		hasher_add(hasher, part.data, part.size);
-		mapping_give_back(part);
+		if (part.size == HASHING_STEP)
+			mapping_give_back(part);
 	}
 }
 

@@ -22,20 +22,30 @@ __attribute__((constructor)) static void set_jansson_allocator(void)
 	json_set_alloc_funcs(allocate_for_jansson, memory_free);
 }
 
+static void start_line(const struct json_stream *stream)
+{
+	putc_unlocked('\n', stream->file);
+	for (unsigned i = 0; i < stream->depth; i++)
+		putc_unlocked(' ', stream->file);
+}
+
 static void start_member(struct json_stream *stream, const char *key)
 {
-	fputs_unlocked(stream->has_members ? ",\n" : "\n", stream->file);
-	for (unsigned i = 0; i < stream->depth; i++)
-		fputc_unlocked(' ', stream->file);
-	if (key)
-		fprintf(stream->file, "\"%s\": ", key);
+	if (stream->has_members)
+		putc_unlocked(',', stream->file);
+	start_line(stream);
+	if (key) {
+		putc_unlocked('"', stream->file);
+		fputs_unlocked(key, stream->file);
+		fputs_unlocked("\": ", stream->file);
+	}
 	stream->has_members = true;
 }
 
 static void open_level(struct json_stream *stream, const char *brackets)
 {
 	assert(stream->depth < sizeof stream->closers);
-	fputc(brackets[0], stream->file);
+	putc_unlocked(brackets[0], stream->file);
 	stream->closers[stream->depth++] = brackets[1];
 	stream->has_members = false;
 }
@@ -92,8 +102,8 @@ void json_stream_close(struct json_stream *stream)
 {
 	stream->depth--;
 	if (stream->has_members)
-		fprintf(stream->file, "\n%*s", (int)stream->depth, "");
-	fputc(stream->closers[stream->depth], stream->file);
+		start_line(stream);
+	putc_unlocked(stream->closers[stream->depth], stream->file);
 	stream->has_members = true;
 }
 

@@ -20,10 +20,13 @@ void json_line_close(struct json_line *line, char bracket);
 void json_line_text(struct json_line *line, const char *key, const char *text);
 void json_line_address(struct json_line *line, const char *key, uint64_t address);
 void json_line_location(struct json_line *line, const char *key, struct location location);
+/* A member whose name may need escapes too. */
+void json_line_pair(struct json_line *line, const char *name, const char *text);
+void json_line_hex(struct json_line *line, const char *key, struct span bytes);
 void json_line_count(struct json_line *line, const char *key, uint64_t count);
 void json_line_boolean(struct json_line *line, const char *key, bool value);
 
-/* Writes the line as the next element of the stream's array, and empties it. */
-void json_line_write(struct json_line *line, struct json_stream *stream);
+/* Writes the line as the stream's next member or element, and empties it. */
+void json_line_write(struct json_line *line, struct json_stream *stream, const char *key);
 json_t *json_line_parse(const struct json_line *line);
 void json_line_deinit(struct json_line *line);

@@ -64,11 +64,18 @@ static bool demangle_into(struct demangled *name, const char *symbol)
 	return cplus_demangle_v3_callback(symbol, options, append_piece, name) && name->length > 0;
 }
 
-char *demangle(const char *symbol)
+char *demangle_if_mangled(const char *symbol)
 {
 	struct demangled name;
 
-	return memory_string(demangle_into(&name, symbol) ? name.text : symbol);
+	return demangle_into(&name, symbol) ? memory_string(name.text) : NULL;
+}
+
+char *demangle(const char *symbol)
+{
+	char *name = demangle_if_mangled(symbol);
+
+	return name ? name : memory_string(symbol);
 }
 
 void terminal_write_symbol(FILE *stream, const char *symbol)

@@ -20,6 +20,8 @@ const struct palette *palette_get(bool colored);
 
 /* A C++ or Rust symbol as people write it; any other name unchanged. Not escaped. Free it. */
 char *demangle(const char *symbol);
+/* The same, but NULL for a name that is not mangled. */
+char *demangle_if_mangled(const char *symbol);
 /* Demangled and escaped. */
 void terminal_write_symbol(FILE *stream, const char *symbol);
 /* "0x1234", or ".text+0x34" in a relocatable file. */

@@ -53,7 +53,7 @@ static void add_listing(struct json_line *line, struct listing listing)
 
 static void add_function(struct json_line *line, const struct finding_record *finding)
 {
-	AUTO_FREE char *demangled = finding->function ? demangle(finding->function) : NULL;
+	AUTO_FREE char *demangled = finding->function ? demangle_if_mangled(finding->function) : NULL;
 
 	json_line_text(line, "function", finding->function);
 	if (demangled && strcmp(demangled, finding->function) != 0)
@@ -63,13 +63,14 @@ static void add_function(struct json_line *line, const struct finding_record *fi
 		json_line_text(line, "function_section", finding->function_location.section);
 	json_line_address(line, "function_shape", finding->function_shape);
 	if (finding->function_traits) {
-		AUTO_FREE char *traits = traits_to_text(finding->function_traits);
+		uint8_t bytes[sizeof(struct traits)];
 
-		json_line_text(line, "function_traits", traits);
+		json_line_hex(line, "function_traits", traits_to_bytes(finding->function_traits, bytes));
 	}
 }
 
-static void add_finding(struct json_line *line, const struct finding_record *finding)
+/* Flattened, so that the keys are copied as constants. */
+__attribute__((flatten)) static void add_finding(struct json_line *line, const struct finding_record *finding)
 {
 	json_line_open(line, NULL, '{');
 	json_line_text(line, "rule", finding->rule);
@@ -134,44 +135,58 @@ static void add_cause(struct json_line *line, const struct cause *cause, size_t 
 	json_line_close(line, '}');
 }
 
-static json_t *coverage_to_json(const struct coverage *coverage)
+static void add_coverage(struct json_line *line, const struct coverage *coverage)
 {
-	return json_pack("{s:o,s:o,s:o,s:o}", "code_bytes", json_count(coverage->code_bytes), "checked_bytes",
-			 json_count(coverage->checked_bytes), "functions", json_count(coverage->functions),
-			 "incomplete_functions", json_count(coverage->incomplete_functions));
+	json_line_open(line, NULL, '{');
+	json_line_count(line, "code_bytes", coverage->code_bytes);
+	json_line_count(line, "checked_bytes", coverage->checked_bytes);
+	json_line_count(line, "functions", coverage->functions);
+	json_line_count(line, "incomplete_functions", coverage->incomplete_functions);
+	json_line_close(line, '}');
 }
 
-static json_t *checks_to_json(const struct file_record *file)
+static void add_checks(struct json_line *line, const struct file_record *file)
 {
-	json_t *object = json_object();
-
+	json_line_open(line, NULL, '{');
 	vector_for_each (check, &file->checks)
-		json_object_set_new(object, check->name, json_string(check_status_names[check->status]));
-	return object;
+		json_line_pair(line, check->name, check_status_names[check->status]);
+	json_line_close(line, '}');
 }
 
-static void write_results(struct json_stream *json, const struct file_record *file)
+static void write_text(struct json_stream *json, struct json_line *line, const char *key, const char *text)
 {
-	CLEANUP(json_line_deinit) struct json_line line = {0};
+	json_line_text(line, NULL, text);
+	json_line_write(line, json, key);
+}
 
+__attribute__((flatten)) static void write_unchecked(struct json_stream *json, struct json_line *line,
+						     const struct file_record *file)
+{
+	json_stream_array(json, "unchecked");
+	vector_for_each (range, &file->unchecked) {
+		add_range(line, range->location, range->size, "reason", range->reason);
+		json_line_write(line, json, NULL);
+	}
+	json_stream_close(json);
+}
+
+static void write_results(struct json_stream *json, struct json_line *line, const struct file_record *file)
+{
 	if (file->warning)
-		json_stream_value(json, "warning", json_text(file->warning));
-	json_stream_value(json, "machine", json_text(file->machine));
-	json_stream_value(json, "build_id", json_text(file->build_id));
+		write_text(json, line, "warning", file->warning);
+	write_text(json, line, "machine", file->machine);
+	write_text(json, line, "build_id", file->build_id);
 	if (file->has_no_code)
 		json_stream_value(json, "has_code", json_false());
-	json_stream_value(json, "coverage", coverage_to_json(&file->coverage));
+	add_coverage(line, &file->coverage);
+	json_line_write(line, json, "coverage");
 	if (file->canaries.present || file->canaries.lacking)
 		json_stream_value(json, "canaries",
 				  json_pack("{s:o,s:o}", "present", json_count(file->canaries.present),
 					    "lacking", json_count(file->canaries.lacking)));
-	json_stream_value(json, "checks", checks_to_json(file));
-	json_stream_array(json, "unchecked");
-	vector_for_each (range, &file->unchecked) {
-		add_range(&line, range->location, range->size, "reason", range->reason);
-		json_line_write(&line, json);
-	}
-	json_stream_close(json);
+	add_checks(line, file);
+	json_line_write(line, json, "checks");
+	write_unchecked(json, line, file);
 }
 
 void json_write_about_file(const struct report *report, const struct file_record *file)
@@ -179,18 +194,18 @@ void json_write_about_file(const struct report *report, const struct file_record
 	struct json_stream *json = report->state;
 	CLEANUP(json_line_deinit) struct json_line line = {0};
 
-	json_stream_value(json, "path", json_text(file->path));
+	write_text(json, &line, "path", file->path);
 	if (report->shard.count)
 		json_stream_value(json, "ordinal", json_count(file->ordinal));
-	json_stream_value(json, "status", json_string(file_status_names[file->status]));
+	write_text(json, &line, "status", file_status_names[file->status]);
 	if (file->status == FILE_CHECKED)
-		write_results(json, file);
+		write_results(json, &line, file);
 	else
-		json_stream_value(json, "message", json_text(file->message));
+		write_text(json, &line, "message", file->message);
 	json_stream_array(json, "causes");
 	for (size_t i = 0; i < file->causes.count; i++) {
 		add_cause(&line, &file->causes.items[i], i);
-		json_line_write(&line, json);
+		json_line_write(&line, json, NULL);
 	}
 	json_stream_close(json);
 }
@@ -205,7 +220,7 @@ static void write_file(struct report *report, const struct file_record *file)
 	json_stream_array(json, "findings");
 	vector_for_each (finding, &file->findings) {
 		add_finding(&line, finding);
-		json_line_write(&line, json);
+		json_line_write(&line, json, NULL);
 	}
 	json_stream_close(json);
 	json_stream_close(json);
@@ -246,7 +261,9 @@ static json_t *totals_to_json(const struct totals *totals)
 {
 	json_t *files = json_object();
 	json_t *findings = json_object();
+	CLEANUP(json_line_deinit) struct json_line coverage = {0};
 
+	add_coverage(&coverage, &totals->coverage);
 	for (size_t status = 0; status < ARRAY_LENGTH(totals->files); status++)
 		json_object_set_new(files, file_status_names[status], json_count(totals->files[status]));
 	for (size_t severity = ARRAY_LENGTH(totals->findings); severity-- > 0;)
@@ -254,7 +271,7 @@ static json_t *totals_to_json(const struct totals *totals)
 				    json_count(totals->findings[severity]));
 	json_object_set_new(findings, "suppressed", json_count(totals->suppressed));
 	return json_pack("{s:o,s:o,s:o}", "files", files, "findings", findings, "coverage",
-			 coverage_to_json(&totals->coverage));
+			 json_line_parse(&coverage));
 }
 
 static json_t *unused_waiver_to_json(const struct unused_waiver *waiver)

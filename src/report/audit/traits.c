@@ -289,9 +289,8 @@ static uint8_t *put_word(uint8_t *bytes, uint32_t word)
 }
 
 /* The uses come last, as many as there are. */
-char *traits_to_text(const struct traits *traits)
+struct span traits_to_bytes(const struct traits *traits, uint8_t bytes[sizeof *traits])
 {
-	uint8_t bytes[sizeof *traits];
 	uint8_t *end = put_word(bytes, traits->size);
 
 	end = put_word(end, traits->itself);
@@ -300,7 +299,7 @@ char *traits_to_text(const struct traits *traits)
 	end = mempcpy(end, traits->sketch, SKETCH_SIZE);
 	for (size_t i = 0; i < MOST_USES && traits->uses[i]; i++)
 		end = put_word(end, traits->uses[i]);
-	return text_hex((struct span){bytes, (size_t)(end - bytes)});
+	return (struct span){bytes, (size_t)(end - bytes)};
 }
 
 /* Takes `size` bytes' worth of digits off the text. */

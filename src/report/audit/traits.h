@@ -35,7 +35,7 @@ struct traits {
 const struct traits **traits_find(const struct audit *audit, const struct audit_result *result,
 				  struct arena *arena);
 
-/* The form in reports: hexadecimal digits. Free it. */
-char *traits_to_text(const struct traits *traits);
+/* The form that reports give in hexadecimal. It lies in `bytes`. */
+struct span traits_to_bytes(const struct traits *traits, uint8_t bytes[sizeof *traits]);
 /* Fills in zeroed traits. */
 bool traits_from_text(struct traits *traits, const char *text);

@@ -226,14 +226,6 @@ static struct reader *open_reader(struct unpacker *unpacker, struct level *level
 	}
 }
 
-static bool is_zeros(struct span bytes)
-{
-	for (size_t i = 0; i < bytes.size; i++)
-		if (bytes.data[i])
-			return false;
-	return true;
-}
-
 /* An empty tar archive has no signature, and nor has one in the oldest format. */
 static bool may_be_unmarked_tar(const struct level *level)
 {
@@ -252,7 +244,7 @@ static void open_unmarked_archive(struct level *level)
 		level->reader = reader_for_tar(level->stream);
 		return;
 	}
-	if (is_data && is_zeros(stream_peek(level->stream)))
+	if (is_data && span_is_zero(stream_peek(level->stream)))
 		description = "it starts with zeros";
 	else if (level->promise == PROMISES_ARCHIVE)
 		level->reader = open_zip_behind_prefix(level);

@@ -75,10 +75,9 @@ uint64_t append_payload_size(const struct image *image)
 		if (section->bytes.size)
 			end = MAX(end, section->header.sh_offset + section->bytes.size);
 
-	for (uint64_t offset = end; offset < image->bytes.size; offset++)
-		if (image->bytes.data[offset])
-			return image->bytes.size - end;
-	return 0;
+	struct span rest = span_slice(image->bytes, end, image->bytes.size - end);
+
+	return span_is_zero(rest) ? 0 : rest.size;
 }
 
 void append_deinit(struct appender *copy)

@@ -71,6 +71,14 @@ static void read_area(struct finder *finder, const struct code_area *area)
 	}
 }
 
+/* Assembly may leave a function in a data section of an executable segment. */
+static void read_stray_functions(struct finder *finder)
+{
+	vector_for_each (fde, &finder->binary->table.fdes)
+		if (code_at(&finder->entrances->code, fde->start).size < fde->end - fde->start)
+			read_code(finder, binary_code_of(finder->binary, fde), fde->start, fde);
+}
+
 /* Assembly leaves unused entries 0, and Clang points impossible cases at a function's end, where code may end
  * too. */
 static void read_offset_table(struct finder *finder, uint64_t table, struct span bytes)
@@ -153,6 +161,7 @@ void entrances_find(struct entrances *entrances, const struct binary *binary, bo
 	address_set_init(&entrances->indirect, &entrances->code);
 	vector_for_each (area, &entrances->code.areas)
 		read_area(&finder, area);
+	read_stray_functions(&finder);
 	if (binary->machine->scan_addresses)
 		read_offset_tables(&finder);
 	read_pointers(&finder);

@@ -110,24 +110,24 @@ static void check_dynamic(struct comparison *comparison)
 {
 	struct verifier *verifier = comparison->verifier;
 	const struct image *old = verifier->old->image;
-	const struct image *new = verifier->new->image;
-	const struct segment *segment = image_find_segment(new, PT_DYNAMIC);
-	bool same = old->dynamic.count == new->dynamic.count;
+	const struct image *changed = verifier->new->image;
+	const struct segment *segment = image_find_segment(changed, PT_DYNAMIC);
+	bool same = old->dynamic.count == changed->dynamic.count;
 
 	for (size_t i = 0; same && i < old->dynamic.count; i++)
-		same = new->dynamic.items[i].d_tag ==
-		       old->dynamic.items[i].d_tag &&new->dynamic.items[i].d_un.d_val ==
-		       expected_value(verifier, &old->dynamic.items[i]);
+		same = changed->dynamic.items[i].d_tag == old->dynamic.items[i].d_tag &&
+		       changed->dynamic.items[i].d_un.d_val ==
+			       expected_value(verifier, &old->dynamic.items[i]);
 	if (!same)
 		verifier_fault(verifier, FAULT_BYTES, 0, "the dynamic section has changed");
 	else if (segment)
 		vector_push(&comparison->rewritten,
-			    span_slice(segment->bytes, 0, new->dynamic.count * sizeof(Elf64_Dyn)));
+			    span_slice(segment->bytes, 0, changed->dynamic.count * sizeof(Elf64_Dyn)));
 
 	/* verify_sections() has compared the dynamic symbols. */
 	for (size_t i = 1; i < old->sections.count; i++)
-		if (new->sections.items[i].header.sh_type == SHT_DYNSYM)
-			vector_push(&comparison->rewritten, new->sections.items[i].bytes);
+		if (changed->sections.items[i].header.sh_type == SHT_DYNSYM)
+			vector_push(&comparison->rewritten, changed->sections.items[i].bytes);
 }
 
 uint64_t verifier_patch_over(const struct verifier *verifier, uint64_t address)

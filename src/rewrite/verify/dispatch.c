@@ -131,11 +131,10 @@ bool dispatch_read_lookup(const struct verifier *verifier, const struct table_sw
 	return table >= verifier->old_end && lookup->entries.data;
 }
 
-bool dispatch_is_sum(const struct table_switch *choice, const struct insn *new, unsigned target)
+bool dispatch_is_sum(const struct table_switch *choice, const struct insn *insn, unsigned target)
 {
-	return is_wide_sum(new, target) &&
-	       new->src == choice->anchor_register &&new->src2 == choice->entry_register && !new->shift &&
-	       !new->extend && !new->immediate;
+	return is_wide_sum(insn, target) && insn->src == choice->anchor_register &&
+	       insn->src2 == choice->entry_register && !insn->shift && !insn->extend && !insn->immediate;
 }
 
 uint64_t dispatch_target(const struct table_switch *choice, struct span entries, uint32_t index)

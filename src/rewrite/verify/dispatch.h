@@ -20,6 +20,6 @@ struct table_lookup {
 /* False unless the new code at `address` is such a lookup. */
 bool dispatch_read_lookup(const struct verifier *verifier, const struct table_switch *choice,
 			  uint64_t address, struct table_lookup *lookup);
-/* Whether `new` adds an entry of the new table to the anchor, for the register `target`. */
-bool dispatch_is_sum(const struct table_switch *choice, const struct insn *new, unsigned target);
+/* Whether it adds an entry of the new table to the anchor, for the register `target`. */
+bool dispatch_is_sum(const struct table_switch *choice, const struct insn *insn, unsigned target);
 uint64_t dispatch_target(const struct table_switch *choice, struct span entries, uint32_t index);

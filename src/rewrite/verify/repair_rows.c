@@ -197,10 +197,7 @@ struct span verifier_cleared_table(const struct verifier *verifier)
 	struct span bytes =
 		span_slice(image_bytes_at(verifier->new->image, old->address), 0, old->bytes.size);
 
-	for (size_t i = 0; i < bytes.size; i++)
-		if (bytes.data[i])
-			return (struct span){0};
-	return bytes;
+	return span_is_zero(bytes) ? bytes : (struct span){0};
 }
 
 void verify_repaired_tables(struct verifier *verifier)

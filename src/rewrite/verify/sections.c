@@ -62,12 +62,12 @@ static bool may_grow(const struct section *section)
 }
 
 /* An interpreter needs the zeros in the file. */
-static bool is_stored_bss(const struct section *old, const struct section *new)
+static bool is_stored_bss(const struct section *old, const struct section *stored)
 {
 	return old->header.sh_type == SHT_NOBITS &&
 	       (old->header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
-	       new->header.sh_type ==
-		       SHT_PROGBITS &&new->bytes.size >= old->header.sh_size &&span_is_zero(new->bytes);
+	       stored->header.sh_type == SHT_PROGBITS && stored->bytes.size >= old->header.sh_size &&
+	       span_is_zero(stored->bytes);
 }
 
 static bool has_same_header(const struct section *old, const struct section *new)

@@ -20,15 +20,15 @@ static void check_elf_header(struct verifier *verifier)
 }
 
 /* The first segment may have grown downwards, to hold a longer table of program headers. */
-static bool is_same_load(const GElf_Phdr *old, const GElf_Phdr *new, bool is_first)
+static bool is_same_load(const GElf_Phdr *old, const GElf_Phdr *grown, bool is_first)
 {
-	uint64_t growth = old->p_vaddr - new->p_vaddr;
+	uint64_t growth = old->p_vaddr - grown->p_vaddr;
 
-	return new->p_vaddr <= old->p_vaddr && (growth == 0 || (is_first && new->p_offset == 0)) &&
-	       new->p_paddr + growth == old->p_paddr &&new->p_filesz ==
-		       old->p_filesz + growth &&new->p_memsz == old->p_memsz + growth &&new->p_flags ==
-		       old->p_flags &&new->p_align == old->p_align &&
-	       (new->p_offset + growth - old->p_offset) % MAX(old->p_align, SMALLEST_PAGE) == 0;
+	return grown->p_vaddr <= old->p_vaddr && (growth == 0 || (is_first && grown->p_offset == 0)) &&
+	       grown->p_paddr + growth == old->p_paddr && grown->p_filesz == old->p_filesz + growth &&
+	       grown->p_memsz == old->p_memsz + growth && grown->p_flags == old->p_flags &&
+	       grown->p_align == old->p_align &&
+	       (grown->p_offset + growth - old->p_offset) % MAX(old->p_align, SMALLEST_PAGE) == 0;
 }
 
 /* A file that may be an interpreter has the zeros of its .bss stored, up to the end of their page. */

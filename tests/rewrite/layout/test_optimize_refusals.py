@@ -17,6 +17,7 @@ def hazards(tmp_path_factory):
     [
         "read_as_data",
         "read_as_data.2",
+        "read_as_data.3",
         "uses_own_address",
         "system_call",
         "pauth_lr",

@@ -17,7 +17,7 @@ function main
   .cfi_def_cfa_offset 16
   .cfi_offset 29, -16
   .cfi_offset 30, -8
-  .irp callee, read_as_data, read_as_data.2, uses_own_address, system_call, pauth_lr, rseq, rseq.2, patchable, unknown_instruction, personality, unwind_entry, pc_relative, exclusive, return_address, probe, waits, requested
+  .irp callee, read_as_data, read_as_data.2, read_as_data.3, uses_own_address, system_call, pauth_lr, rseq, rseq.2, patchable, unknown_instruction, personality, unwind_entry, pc_relative, exclusive, return_address, probe, waits, requested
   bl \callee
   .endr
   adrp x1, read_as_data.2
@@ -39,6 +39,19 @@ end read_as_data
 function read_as_data.2
   ret
 end read_as_data.2
+
+// Its only reader lies outside the code sections.
+function read_as_data.3
+  ret
+end read_as_data.3
+
+  .pushsection .rodata
+  .balign 4
+function stray_reader
+  ldr w0, read_as_data.3
+  ret
+end stray_reader
+  .popsection
 
 function uses_own_address
   mov x1, x30

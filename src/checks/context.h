@@ -54,7 +54,7 @@ struct audit {
 	uint64_t guard_size;
 };
 
-/* One function's turn. */
+/* The most that a function does to the frame that it is entered with. */
 enum frame_use {
 	FRAME_USE_UNSEEN,
 	FRAME_USE_NOTHING,
@@ -62,6 +62,7 @@ enum frame_use {
 	FRAME_USE_STACK,
 };
 
+/* One function's turn. */
 struct function_audit {
 	const struct audit *audit;
 	const struct machine *machine;

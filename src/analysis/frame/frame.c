@@ -56,23 +56,31 @@ static bool is_harmless_call(const struct tracker *tracker, const struct frame *
 {
 	const struct machine *machine = tracker->machine;
 
-	return !(frame->known & ~machine->callee_saved) &
-	       (frame->registers[machine->stack_pointer].offset <= frame->lowest_slot);
+	return !(frame->known & ~machine->callee_saved) &&
+	       frame->registers[machine->stack_pointer].offset <= frame->lowest_slot;
+}
+
+static void take_short_step(struct tracker *tracker, const struct insn *insn)
+{
+	if (insn_is_call(insn)) {
+		if (!is_harmless_call(tracker, tracker->frame))
+			tracker_step(tracker, insn);
+	} else if (!(insn->reads & tracker->frame->known)) {
+		tracker_forget_registers(tracker, insn->writes);
+	} else if (!only_uses_local(tracker->analysis, tracker->frame, insn)) {
+		tracker_step(tracker, insn);
+	}
 }
 
 /* Gives the frame after the instruction. */
 static const struct frame *step(struct tracker *tracker, const struct frame *frame, const struct insn *insn)
 {
-	if (insn->memory.kind & ACCESS_READ)
-		tracker->analysis->reads_below_stack |=
-			frame_depth_below_stack(tracker->machine, frame, insn) > 0;
+	if ((insn->memory.kind & ACCESS_READ) && frame_depth_below_stack(tracker->machine, frame, insn) > 0)
+		tracker->analysis->reads_below_stack = true;
 	tracker_begin(tracker, frame);
-	if (!tracker->skips_steps)
-		tracker_step(tracker, insn);
-	else if (!insn_is_call(insn) && !(insn->reads & frame->known))
-		tracker_forget_registers(tracker, insn->writes);
-	else if (insn_is_call(insn) ? !is_harmless_call(tracker, frame)
-				    : !only_uses_local(tracker->analysis, frame, insn))
+	if (tracker->skips_steps)
+		take_short_step(tracker, insn);
+	else
 		tracker_step(tracker, insn);
 	return tracker->frame;
 }
@@ -80,7 +88,7 @@ static const struct frame *step(struct tracker *tracker, const struct frame *fra
 /* The registers that an instruction must use to matter. A call that writes a link register counts by that. */
 static regset watched_registers(const struct tracker *tracker, const struct frame *frame)
 {
-	bool watches_calls = tracker->skips_steps & !is_harmless_call(tracker, frame);
+	bool watches_calls = tracker->skips_steps && !is_harmless_call(tracker, frame);
 
 	return frame->known | (watches_calls ? regset_of(tracker->machine->link_register) : 0);
 }

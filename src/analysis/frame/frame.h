@@ -154,8 +154,7 @@ static inline struct frame_value frame_value_add(struct frame_value value, int64
 /* The address that an instruction accesses, given the frame before it. */
 struct frame_value frame_address(const struct frame *frame, const struct insn *insn);
 
-/* How far below the red zone the instruction's memory starts; not positive if it does not, or if it is
- * pushed. */
+/* How far below the red zone the instruction's memory starts. Not positive if it does not, or for a push. */
 int64_t frame_depth_below_stack(const struct machine *machine, const struct frame *frame,
 				const struct insn *insn);
 

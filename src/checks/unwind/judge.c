@@ -299,7 +299,7 @@ static struct plain_saves find_plain_saves(const struct machine *machine, const 
 bool unwind_is_plain(const struct unwind_subject *subject, const struct cfi_rows *rows,
 		     const struct frame *frame)
 {
-	if (!subject->takes_shortcuts)
+	if (!subject->takes_shortcuts || rows->cie->signal_frame)
 		return false;
 
 	struct plain_saves saves = find_plain_saves(subject->machine, rows, frame);

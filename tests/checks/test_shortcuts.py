@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from support.cases import build_case
 from support.tools import CLANG_AARCH64, CROSS, ROOT, elfvet, run
 
 SOURCE = ROOT / "tests" / "support" / "fixtures" / "forms.c"
@@ -36,6 +37,11 @@ def test_system_libraries(compiler, library):
     assert_same_reports(run(compiler, f"-print-file-name={library}").stdout.strip())
 
 
+def test_go_code_is_not_called_clean(tmp_path):
+    case = build_case(ROOT / "tests/checks/go-inner-call.s", tmp_path)
+    assert assert_same_reports(case.stripped)["checks"]["unwind"] == "not-applicable"
+
+
 # Short functions, right and wrong. Each is tried with every directive, before its code and after it.
 BODIES = {
     "aarch64": [
@@ -56,18 +62,19 @@ DIRECTIVES = {
 COMMON_DIRECTIVES = ["", ".cfi_def_cfa_offset 32", ".cfi_signal_frame"]
 
 
+@pytest.mark.parametrize("binding", [".globl", ".local"])
 @pytest.mark.parametrize("machine", BODIES)
-def test_short_functions(machine, tmp_path):
+def test_short_functions(machine, binding, tmp_path):
     lines = [".arch armv8.3-a"] if machine == "aarch64" else []
     lines += ["elsewhere: ret"]
     forms = itertools.product(BODIES[machine], COMMON_DIRECTIVES + DIRECTIVES[machine], (True, False))
     for number, (body, directive, comes_first) in enumerate(forms):
         code = f"{directive}; {body}" if comes_first else f"{body}; {directive}"
-        lines += [f".globl f{number}; .type f{number}, %function; f{number}: .cfi_startproc",
+        lines += [f"{binding} f{number}; .type f{number}, %function; f{number}: .cfi_startproc",
                   f"{code}; ret", f".cfi_endproc; .size f{number}, . - f{number}"]
     (tmp_path / "short.s").write_text("\n".join(lines) + "\n")
     run(CROSS + "gcc" if machine == "aarch64" else "gcc", "-shared", "-nostdlib", "-Wl,--eh-frame-hdr",
         tmp_path / "short.s", "-o", tmp_path / "short.so")
     rules = {finding["rule"] for finding in assert_same_reports(tmp_path / "short.so")["findings"]}
-    assert rules >= {"abi/clobbered-register", "abi/below-stack", "abi/misaligned-call", "unwind/wrong-cfa",
-                     "unwind/wrong-saved-register"}
+    assert rules >= {"abi/below-stack", "unwind/wrong-cfa", "unwind/wrong-saved-register"}
+    assert binding == ".local" or rules >= {"abi/clobbered-register", "abi/misaligned-call"}

@@ -59,7 +59,7 @@ static bool has_one_right_row(struct function_audit *audit)
 {
 	const struct function *function = audit->function;
 
-	if (!function->fde || !function->start || function->is_go || function->runs.count != 1 ||
+	if (!function->fde || !function->start || function->runs.count != 1 ||
 	    !audit_keeps_entry_frame(audit) || unwind_claims_frame(function))
 		return false;
 
@@ -78,7 +78,7 @@ static bool has_one_right_row(struct function_audit *audit)
 
 static bool passes_at_a_glance(struct function_audit *audit)
 {
-	return needs_no_table(audit) || has_one_right_row(audit);
+	return !audit->function->is_go && (needs_no_table(audit) || has_one_right_row(audit));
 }
 
 static struct outcome check_function(struct function_audit *audit)

@@ -158,3 +158,13 @@ def test_shards_may_differ_in_threads_and_in_the_times_of_files(pair):
     os.utime(pair / "dist/b.so", (0, 0))
     make_shard(pair, 1, "-j1", "--checks=pac-ret")
     elfvet("merge", "1.json", "-", input=(pair / "2.json").read_text(), cwd=pair, status=0)
+
+
+def test_the_name_of_a_saved_check_stays_text(folder, tmp_path):
+    name = 'new"\\\x1b\u202e'
+    report = elfvet_json("audit", folder / "tree/lib0.so")
+    report["files"][0]["checks"][name] = "clean"
+    (tmp_path / "saved.json").write_text(json.dumps(report))
+    merged = elfvet("merge", tmp_path / "saved.json", "--format", "json").stdout
+    assert merged.isascii() and "\x1b" not in merged
+    assert json.loads(merged)["files"][0]["checks"][name] == "clean"

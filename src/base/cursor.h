@@ -125,25 +125,26 @@ static inline uint64_t cursor_leb128(struct cursor *cursor, bool is_signed)
 {
 	uint64_t value = 0;
 	unsigned shift = 0;
-	uint8_t byte;
 
-	do {
-		byte = cursor_u8(cursor);
+	for (size_t offset = cursor->offset; offset < cursor->size; offset++) {
+		uint8_t byte = cursor->data[offset];
+
 		if (shift < 64) {
 			value |= (uint64_t)(byte & 0x7f) << shift;
 			shift += 7;
 		}
-	} while (byte & 0x80);
-	if (cursor->failed)
-		return 0;
-	return is_signed && shift < 64 ? (uint64_t)sign_extend(value, shift) : value;
+		if (!(byte & 0x80)) {
+			cursor->offset = offset + 1;
+			return is_signed && shift < 64 ? (uint64_t)sign_extend(value, shift) : value;
+		}
+	}
+	cursor->offset = cursor->size;
+	cursor_fail(cursor);
+	return 0;
 }
 
 static inline uint64_t cursor_uleb128(struct cursor *cursor)
 {
-	/* Most are one byte. A cursor that has failed has none left. */
-	if (cursor->offset < cursor->size && cursor->data[cursor->offset] < 0x80)
-		return cursor->data[cursor->offset++];
 	return cursor_leb128(cursor, false);
 }
 

@@ -42,6 +42,11 @@ static size_t plain_length(struct span text, bool keep_controls)
 	size_t plain = 0;
 
 	while (plain < text.size) {
+		if (text.data[plain] >= ' ' && text.data[plain] <= '~') {
+			plain++;
+			continue;
+		}
+
 		uint32_t character;
 		size_t length = decode_utf8(span_slice(text, plain, text.size - plain), &character);
 

@@ -116,10 +116,8 @@ bool cache_find(const struct cache *cache, const struct walk_file *file, struct 
 
 bool cache_next_record(struct cache_entry *entry, const struct walk_file *file, struct file_record *record)
 {
-	if (cursor_remaining(&entry->unread_records) == 0) {
-		mapping_close(&entry->mapping);
+	if (cursor_remaining(&entry->unread_records) == 0)
 		return false;
-	}
 	if (!record_decode(record, &entry->unread_records)) {
 		cursor_fail(&entry->unread_records);
 		record_deinit(record);

@@ -38,7 +38,7 @@ bool cache_open(struct cache *cache, const char *path, uint64_t size_limit,
 /* Safe on a zeroed cache. */
 void cache_close(struct cache *cache);
 
-/* Any thread may call these two. If the entry is not found, it is ready to be made. */
+/* Any thread may call this. If the entry is not found, it is ready to be made. */
 bool cache_find(const struct cache *cache, const struct walk_file *file, struct cache_entry *entry);
 /* Fills in an empty record, all but its ordinal. Returns false at the end. */
 bool cache_next_record(struct cache_entry *entry, const struct walk_file *file, struct file_record *record);

@@ -12,6 +12,8 @@
 enum {
 	/* In bytes of records that wait for an earlier one. Past it, threads help with that one instead. */
 	BACKLOG_PER_THREAD = 32 << 20,
+	/* What an entry of the cache counts as at least, which limits how many are mapped at once. */
+	LEAST_ENTRY_BACKLOG = 1 << 20,
 };
 
 /* One item of the walk, and then its record. */
@@ -39,7 +41,7 @@ struct source {
 	struct walk_file file;
 	struct cache_entry entry;
 	bool is_begun;
-	bool is_cached;
+	bool is_cached;        /* then it gives no results: its records are read as they are reported */
 	struct result *newest; /* what its latest step gave, or NULL at the end */
 
 	/* An archive or a package that is named must hold something to check, like any other named file. */
@@ -140,9 +142,7 @@ static bool next_result(const struct scan *scan, struct source *source, struct r
 	if (scan->cache && !source->is_begun)
 		source->is_cached = cache_find(scan->cache, &source->file, &source->entry);
 	source->is_begun = true;
-	if (source->is_cached)
-		return cache_next_record(&source->entry, &source->file, &result->record);
-	if (!walk_file_next(&source->file, &result->item))
+	if (source->is_cached || !walk_file_next(&source->file, &result->item))
 		return false;
 	result->is_elf = result->item.kind == WALK_FILE;
 	result->in_named_archive = result->item.from_operand && result->item.member;
@@ -167,6 +167,10 @@ static void after_unpack(void *context, void *subject)
 	struct result *result = source->newest;
 
 	source->is_taken = false;
+	if (source->is_cached) {
+		source->backlog = MAX(source->entry.mapping.bytes.size, LEAST_ENTRY_BACKLOG);
+		scan->backlog += source->backlog;
+	}
 	if (!result) {
 		scan->readers--;
 		source->is_open = false;
@@ -174,10 +178,7 @@ static void after_unpack(void *context, void *subject)
 		return;
 	}
 	STAILQ_INSERT_TAIL(&source->results, result, link);
-	if (source->is_cached)
-		after_audit(scan, result);
-	else
-		scan->unaudited = result; /* this thread picks next, and stays a reader */
+	scan->unaudited = result; /* this thread picks next, and stays a reader */
 }
 
 /* Reporting */
@@ -240,13 +241,27 @@ static void after_report(void *context, void *subject)
 	memory_free(result);
 }
 
+/* One thread reads and writes each record, as handing it over would cost more than reading it. */
+static void report_cached(struct scan *scan, struct source *source)
+{
+	struct file_record record = {0};
+
+	while (!scan->cannot_report && cache_next_record(&source->entry, &source->file, &record)) {
+		record.ordinal = source->file.ordinal;
+		reporting_add(scan->reporting, &record);
+		scan->cannot_report = ferror(scan->reporting->report.stream);
+	}
+}
+
 static void run_close(void *context, void *subject)
 {
 	struct scan *scan = context;
 	struct source *source = subject;
 
 	progress_hide(&scan->progress);
-	if (source->must_hold_code) {
+	if (source->is_cached) {
+		report_cached(scan, source);
+	} else if (source->must_hold_code) {
 		AUTO_FREE char *message =
 			memory_format("holds no machine code to check (one member: %s)", source->example);
 
@@ -263,10 +278,12 @@ static void run_close(void *context, void *subject)
 static void after_close(void *context, void *subject)
 {
 	struct scan *scan = context;
+	struct source *source = subject;
 
 	scan->is_reporting = false;
+	scan->backlog -= source->backlog;
 	STAILQ_REMOVE_HEAD(&scan->sources, link);
-	memory_free(subject);
+	memory_free(source);
 }
 
 /* Choosing */

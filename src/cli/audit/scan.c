@@ -13,7 +13,7 @@ enum {
 	/* In bytes of records that wait for an earlier one. Past it, threads help with that one instead. */
 	BACKLOG_PER_THREAD = 32 << 20,
 	/* What an entry of the cache counts as at least, which limits how many are mapped at once. */
-	LEAST_ENTRY_BACKLOG = 1 << 20,
+	LEAST_ENTRY_BACKLOG = 256 << 10,
 };
 
 /* One item of the walk, and then its record. */

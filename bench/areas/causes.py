@@ -32,7 +32,8 @@ def added_instructions(path: Path) -> float:
                            profile.name])
 
     def count(name: str) -> int:
-        numbers = re.findall(rf"^ *([\d,]+) .*{name}", table, re.MULTILINE)
+        # Callgrind takes the jumps between a function and its cold part for recursion, and counts twice.
+        numbers = re.findall(rf"^ *([\d,]+) .*{name}(?!.*\.cold)", table, re.MULTILINE)
         return max(int(number.replace(",", "")) for number in numbers)
 
     return count(":causes_find") / (count("PROGRAM TOTALS") - count(":causes_find"))

@@ -189,8 +189,10 @@ static void finder_deinit(struct finder *finder)
 	origins_deinit(&finder->origins);
 }
 
-struct causes causes_find(const struct audit *audit, const struct audit_result *result,
-			  const struct debug_reader *debug, struct arena *arena)
+/* Not inlined, so that bench/areas/causes.py finds it in a profile. */
+__attribute__((noinline)) struct causes causes_find(const struct audit *audit,
+						    const struct audit_result *result,
+						    const struct debug_reader *debug, struct arena *arena)
 {
 	CLEANUP(finder_deinit) struct finder finder = {.result = result};
 	struct causes causes = {0};

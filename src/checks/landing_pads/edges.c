@@ -19,39 +19,53 @@ static void check_branch_edge(struct function_audit *audit, const struct pad_rul
 	}
 }
 
-static bool has_direct_predecessor(const struct graph *graph, const struct block *block)
-{
-	for (uint32_t i = 0; i < block->predecessor_count; i++)
-		if (block_predecessor(graph, block, i)->kind <= EDGE_TAKEN)
-			return true;
-	return false;
-}
-
-/* A guess is certain enough only when nothing else can lead to that code. */
-static bool is_doubtful_guess(const struct function_audit *audit, const struct edge *edge)
-{
-	return edge->evidence == EVIDENCE_GUESS &&
-	       (audit->function->incomplete ||
-		has_direct_predecessor(audit->graph, &audit->graph->blocks[edge->to]));
-}
+/* What the check of an edge asks about the blocks at its ends. */
+struct block_facts {
+	bool is_reached_directly;
+	bool has_spare_rows; /* it jumps into rows of code, of which some may be unused */
+};
 
 /* Rows that do not all run on into the next are handlers, and a long one takes the room of an unused row. */
-static bool may_be_spare_row(const struct function_audit *audit, const struct edge *edge)
+static bool has_separate_rows(const struct graph *graph, const struct block_facts *facts,
+			      const struct block *source)
 {
-	const struct graph *graph = audit->graph;
-	const struct block *source = &graph->blocks[edge->from];
 	uint32_t separate_rows = 0;
-	bool has_rows = false;
 
-	vector_for_each (jump, &audit->function->table_jumps)
-		has_rows |= jump->size == 0 && &graph->insns[jump->insn] == block_last(graph, source);
-	for (uint32_t i = 0; has_rows && i < source->successor_count && separate_rows < 2; i++)
-		separate_rows +=
-			!has_direct_predecessor(graph, &graph->blocks[block_successor(graph, source, i)->to]);
-	return separate_rows > 1 && has_direct_predecessor(graph, &graph->blocks[edge->to]);
+	for (uint32_t i = 0; i < source->successor_count && separate_rows < 2; i++)
+		separate_rows += !facts[block_successor(graph, source, i)->to].is_reached_directly;
+	return separate_rows > 1;
 }
 
-static void check_edge(struct function_audit *audit, const struct pad_rules *rules, const struct edge *edge)
+static const struct block_facts *find_block_facts(const struct function_audit *audit)
+{
+	const struct graph *graph = audit->graph;
+	struct block_facts *facts = arena_new(audit->scratch, struct block_facts, graph->block_count);
+
+	for (const struct edge *edge = graph->successors; edge < graph->successors + graph->edge_count;
+	     edge++)
+		facts[edge->to].is_reached_directly |= edge->kind <= EDGE_TAKEN;
+	vector_for_each (jump, &audit->function->table_jumps) {
+		uint32_t block = graph->block_of[jump->insn];
+
+		if (jump->size == 0)
+			facts[block].has_spare_rows = has_separate_rows(graph, facts, &graph->blocks[block]);
+	}
+	return facts;
+}
+
+/* A guess, or a spare row, is certain enough only when nothing else can lead to that code. */
+static bool is_doubtful(const struct function_audit *audit, const struct block_facts *facts,
+			const struct edge *edge)
+{
+	bool is_guess = edge->evidence == EVIDENCE_GUESS;
+
+	if (is_guess && audit->function->incomplete)
+		return true;
+	return (is_guess || facts[edge->from].has_spare_rows) && facts[edge->to].is_reached_directly;
+}
+
+static void check_edge(struct function_audit *audit, const struct pad_rules *rules,
+		       const struct block_facts *facts, const struct edge *edge)
 {
 	const struct graph *graph = audit->graph;
 	const struct insn *from = edge_source(graph, edge);
@@ -66,7 +80,7 @@ static void check_edge(struct function_audit *audit, const struct pad_rules *rul
 		audit_add_witness(audit->log, from->address, "an exception thrown here lands there");
 	} else if (edge->kind == EDGE_RESUME) {
 		audit_skip(audit, to, "another function may jump here, and there is no landing pad");
-	} else if (is_doubtful_guess(audit, edge) || may_be_spare_row(audit, edge)) {
+	} else if (is_doubtful(audit, facts, edge)) {
 		audit_skip(audit, to, "an indirect jump may go here, and there is no landing pad");
 	} else {
 		check_branch_edge(audit, rules, from, to);
@@ -151,10 +165,11 @@ bool landing_pads_are_not_needed(struct function_audit *audit)
 struct outcome landing_pads_check_function(struct function_audit *audit, const struct pad_rules *rules)
 {
 	const struct graph *graph = audit->graph;
+	const struct block_facts *facts = find_block_facts(audit);
 
 	for (uint32_t i = 0; i < graph->edge_count; i++)
 		if (graph->successors[i].kind > EDGE_TAKEN)
-			check_edge(audit, rules, &graph->successors[i]);
+			check_edge(audit, rules, facts, &graph->successors[i]);
 	vector_for_each (comeback, &audit->function->comebacks)
 		check_comeback(audit, rules, comeback);
 	for (const struct block *block = graph->blocks;

@@ -4,7 +4,8 @@
 
 enum {
 	DEEPEST_CHAIN = 4,
-	FARTHEST_PIECE = 64, /* instructions */
+	FARTHEST_PIECE = 64,    /* instructions */
+	FARTHEST_MEMBER = 1024, /* bytes from the start of some data to a constant place in it */
 };
 
 struct finder {
@@ -24,6 +25,7 @@ struct tracked {
 	bool is_page;
 	bool is_indexed; /* something was added to it: it is a table or an anchor, not a function */
 	unsigned depth;
+	uint64_t displacement; /* the constants among what was added */
 };
 
 static void report(struct finder *finder, uint64_t target, uint64_t source, enum reference_kind kind,
@@ -74,6 +76,9 @@ static void follow_sum(struct finder *finder, struct tracked value, const struct
 	if (value.is_page) {
 		value.address += (uint64_t)use->immediate;
 		value.source = use;
+	} else {
+		value.displacement +=
+			use->op == OP_ADD ? (uint64_t)use->immediate : -(uint64_t)use->immediate;
 	}
 	value.is_indexed |= !value.is_page;
 	value.is_page = false;
@@ -101,6 +106,21 @@ static void follow_literal(struct finder *finder, const struct insn *load, uint6
 		follow(finder, value);
 }
 
+/*
+ * Where the data starts that an access goes to. An address from which it is far away is only an anchor, and
+ * may be a label in code:
+ *
+ *	lea 1f(%rip),%rax
+ * 1:	movzwl table-1b(%rax,%rcx,2),%ecx
+ */
+static uint64_t start_of_data(const struct tracked *value, const struct memory_access *memory)
+{
+	uint64_t distance = value->displacement + (uint64_t)memory->offset;
+	bool is_near = distance + FARTHEST_MEMBER <= 2 * (uint64_t)FARTHEST_MEMBER;
+
+	return is_near && !value->is_page ? value->address : value->address + distance;
+}
+
 static void classify_use(struct finder *finder, const struct tracked *value, const struct insn *use)
 {
 	unsigned reg = value->holder->dst;
@@ -108,10 +128,10 @@ static void classify_use(struct finder *finder, const struct tracked *value, con
 	bool is_branch = use->flow == FLOW_INDIRECT_CALL || use->flow == FLOW_INDIRECT_JUMP;
 
 	if (memory->kind && (memory->base == reg || memory->index == reg)) {
-		uint64_t offset = value->is_page ? (uint64_t)memory->offset : 0;
+		uint64_t data = start_of_data(value, memory);
 
-		report(finder, value->address + offset, value->source->address, REFERENCE_DATA, 0);
-		if (!value->is_indexed && code_area_at(&finder->object->code, value->address + offset))
+		report(finder, data, value->source->address, REFERENCE_DATA, 0);
+		if (!value->is_indexed && code_area_at(&finder->object->code, data))
 			follow_literal(finder, use, value->address + (uint64_t)memory->offset, value->depth);
 	} else if (is_branch && use->target_reg == reg) {
 		if (!value->is_page && !value->is_indexed)
@@ -202,8 +222,10 @@ static void examine_pieces(struct finder *finder, const struct insn *last)
 static void examine_address(struct finder *finder, const struct insn *insn)
 {
 	const struct code *code = &finder->object->code;
-	struct tracked value = {insn,  insn, (uint64_t)insn->immediate, insn->attributes & INSN_PAGE,
-				false, 0};
+	struct tracked value = {.source = insn,
+				.holder = insn,
+				.address = insn_target(insn),
+				.is_page = insn->attributes & INSN_PAGE};
 
 	if (insn->dst < REG_GENERAL_COUNT && (value.is_page ? page_holds_code(code, value.address)
 							    : code_area_at(code, value.address) != NULL))

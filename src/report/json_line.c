@@ -70,6 +70,7 @@ static bool needs_escapes(struct span text)
 	return found;
 }
 
+/* Too long to repeat for each member of a flattened caller. */
 __attribute__((noinline)) static void put_text(struct json_line *line, const char *text)
 {
 	struct span bytes = text_span(text);

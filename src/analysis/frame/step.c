@@ -318,9 +318,12 @@ static void write_result(struct tracker *tracker, const struct insn *insn)
  */
 static bool is_returned_through(const struct graph *graph, unsigned reg)
 {
-	for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count; block++)
+	for (uint32_t i = 0; i < graph->leaving_count; i++) {
+		const struct block *block = graph_leaving_block(graph, i);
+
 		if (block->exit == BLOCK_RETURNS && block_last(graph, block)->target_reg == reg)
 			return true;
+	}
 	return false;
 }
 

@@ -121,13 +121,10 @@ struct outcome shadow_stack_check_function(struct function_audit *audit, const s
 {
 	const struct graph *graph = audit->graph;
 	struct checker checker = {audit, audit_frames(audit), unmatched, {0}};
-	uint32_t ops = 0;
 
 	if (audit->function->is_go)
 		return SKIPPED("Go's runtime switches stacks");
-	for (uint32_t i = 0; i < graph->block_count; i++)
-		ops |= graph->blocks[i].ops;
-	if (ops & OP_BIT(OP_SHADOW_STACK))
+	if (graph->ops & OP_BIT(OP_SHADOW_STACK))
 		return NOT_APPLICABLE("it moves the shadow stack itself, as longjmp does");
 	if (!checker.frames)
 		return TOO_COMPLEX;
@@ -138,7 +135,7 @@ struct outcome shadow_stack_check_function(struct function_audit *audit, const s
 			audit_skip(audit, last, "jump to another stack leaves calls open");
 		/* The child of vfork leaves by a jump, and so keeps its parent's entry. */
 		else if (exit_leaves(block->exit) &&
-			 !(last->flow == FLOW_INDIRECT_JUMP && (ops & OP_BIT(OP_SYSTEM_CALL))))
+			 !(last->flow == FLOW_INDIRECT_JUMP && (graph->ops & OP_BIT(OP_SYSTEM_CALL))))
 			check_exit(&checker, block);
 	}
 	return JUDGED;

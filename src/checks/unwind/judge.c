@@ -199,6 +199,7 @@ static bool keeps_cfa_in_slot(const struct frame *frame)
 	return false;
 }
 
+/* Few rows need it, so it is kept out of the loop over them. */
 __attribute__((noinline)) static struct verdict judge_closely(const struct unwind_subject *subject,
 							      const struct cfi_rows *rows,
 							      const struct frame *frame, uint64_t pc,
@@ -296,29 +297,32 @@ static struct plain_saves find_plain_saves(const struct machine *machine, const 
 	return saves;
 }
 
+static bool is_plain_with(const struct unwind_subject *subject, const struct cfi_rows *rows,
+			  const struct frame *frame, struct plain_saves saves)
+{
+	return !rows->cie->signal_frame && !(subject->preserved & ~saves.registers) &&
+	       saves.return_address.base == FRAME_RETURN_ADDRESS &&
+	       has_signing(&rows->row, saves.return_address) && has_plain_cfa(&rows->row, frame);
+}
+
 bool unwind_is_plain(const struct unwind_subject *subject, const struct cfi_rows *rows,
 		     const struct frame *frame)
 {
-	if (!subject->takes_shortcuts || rows->cie->signal_frame)
-		return false;
-
-	struct plain_saves saves = find_plain_saves(subject->machine, rows, frame);
-
-	return !(subject->preserved & ~saves.registers) &&
-	       saves.return_address.base == FRAME_RETURN_ADDRESS &&
-	       has_signing(&rows->row, saves.return_address) && has_plain_cfa(&rows->row, frame);
+	return subject->takes_shortcuts &&
+	       is_plain_with(subject, rows, frame, find_plain_saves(subject->machine, rows, frame));
 }
 
 struct verdict unwind_judge(const struct unwind_subject *subject, const struct cfi_rows *rows,
 			    const struct frame *frame, uint64_t pc)
 {
-	if (unwind_is_plain(subject, rows, frame))
+	if (!subject->takes_shortcuts)
+		return judge_closely(subject, rows, frame, pc, subject->preserved);
+
+	struct plain_saves saves = find_plain_saves(subject->machine, rows, frame);
+
+	if (is_plain_with(subject, rows, frame, saves))
 		return (struct verdict){.is_plain = true};
-
-	regset cleared =
-		subject->takes_shortcuts ? find_plain_saves(subject->machine, rows, frame).registers : 0;
-
-	return judge_closely(subject, rows, frame, pc, subject->preserved & ~cleared);
+	return judge_closely(subject, rows, frame, pc, subject->preserved & ~saves.registers);
 }
 
 /* In a function's body, frames mostly differ in registers that are already saved. */

@@ -124,6 +124,7 @@ static void judge(struct walk *walk, const struct insn *insn, const struct frame
 	const struct cfi_rows *rows = walk->rows;
 	bool was_overwritten = walk->judged && walk->verdict.cfa_is_unknown && walk->verdict.faults;
 
+	/* Asked first because copying a returned verdict stalls the processor, and most are plain. */
 	if (unwind_is_plain(&walk->subject, rows, frame))
 		walk->verdict = (struct verdict){.is_plain = true};
 	else

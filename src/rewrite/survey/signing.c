@@ -184,11 +184,7 @@ static const char *examine_block(struct signer *signer, const struct block *bloc
 /* Frames tell a stripped copy from the rest only if they start with a signed one. */
 static void choose_frames(struct signer *signer, struct function_audit *audit)
 {
-	uint32_t ops = 0;
-
-	for (uint32_t i = 0; i < audit->graph->block_count; i++)
-		ops |= audit->graph->blocks[i].ops;
-	if (!(ops & OP_BIT(OP_STRIP))) {
+	if (!(audit->graph->ops & OP_BIT(OP_STRIP))) {
 		signer->frames = audit_frames(audit);
 		return;
 	}

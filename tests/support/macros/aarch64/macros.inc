@@ -75,3 +75,23 @@
 	brk #1
 	finish _start
 	.endm
+
+	// Go's table of two functions, which lie between the labels `text` and `end`.
+	.macro go_table first, first_name, second, second_name
+	.section .gopclntab, "aw"
+	.p2align 3
+table:
+	.word 0xfffffff1
+	.byte 0, 0, 4, 8
+	.quad 2, 0, text, names - table, 0, 0, 0, functions - table
+names:
+1:	.asciz "\first_name"
+2:	.asciz "\second_name"
+	.p2align 3
+functions:
+	.word \first - text, 3f - functions
+	.word \second - text, 4f - functions
+	.word end - text
+3:	.word \first - text, 1b - names
+4:	.word \second - text, 2b - names
+	.endm
